@@ -1,0 +1,144 @@
+"""Builds one item of a Markdown brief from its lines: its tags, its fields and its code."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from cairn.brief import text_key, vocabulary
+from cairn.support.text import fenced
+
+_ID = re.compile(r"[a-f][0-9a-f]{7}", re.IGNORECASE)
+_TAG = re.compile(r"(?P<mark>\*\*|`|)\[(?P<tag>[^\[\]\n]{1,200})\](?P=mark)(?!\():?\s*")
+_REPLACES = re.compile(r"(?:replaces|supersedes|ersetzt):?\s+(.+)", re.IGNORECASE)
+_FIELD = re.compile(r"[*_]{0,2}(?P<name>[^:*_`]{2,30})[*_]{0,2}:(?:\*\*|__|[*_](?= ))?\s*")
+_INLINE_FIELD = re.compile(r"(?: [—–|-])? \*{0,2}(?P<name>[A-Z][a-zü]{2,12})\*{0,2}:\*{0,2} ")
+_LABELLED_SPAN = re.compile(r"(?:(?P<label>[^`\n]{1,120}):\*{0,2} )?`(?P<value>[^`\n]+)`")
+
+
+class Draft:
+    """`indent` is that of the item's bullet, or -1. `style` is "bullet", "plain", "inline" or "title"."""
+
+    def __init__(self, bucket: str, words: str, indent: int, style: str) -> None:
+        self.indent, self.style, self.has_code = indent, style, False
+        self._bucket, self._text = bucket, text_key(bucket)
+        self._pieces = {self._text: [words]}
+        self._open, self._open_indent = self._text, indent  # the field that further lines belong to
+        self._exact: dict[str, str] = {}
+
+    @property
+    def ends_sentence(self) -> bool:
+        return self._pieces[self._open][-1].endswith((".", "?", "!"))
+
+    @property
+    def is_group_title(self) -> bool:
+        """A subheading with nothing of its own only groups the bullets below it."""
+        return self.style == "title" and not self.has_code and sum(map(len, self._pieces.values())) == 1
+
+    def may_label(self, adjacent: bool) -> bool:
+        """Whether this item introduces the code that follows, rather than being a value itself."""
+        last = self._pieces[self._open][-1]
+        is_value = bool(_LABELLED_SPAN.fullmatch(last)) and not (adjacent and last.startswith("`"))
+        return not self.has_code and not is_value
+
+    def take_field(self, words: str, indent: int) -> bool:
+        match = _FIELD.match(words)
+        field = vocabulary.field_named(match["name"], self._bucket) if match else None
+        if not match or not field:
+            return False
+        separator = ["\n" if field == "alternatives" else "; "] if field in self._pieces else []
+        self._pieces.setdefault(field, []).extend([*separator, words[match.end() :]])
+        self._open, self._open_indent = field, indent
+        return True
+
+    def wrap(self, words: str, new_paragraph: bool) -> None:
+        pieces = self._pieces[self._open]
+        breaks = new_paragraph or self._bucket == "verbatim" or pieces[-1].endswith("```")
+        pieces += ["\n" if breaks else " ", words]
+
+    def nest(self, line: str, words: str, indent: int) -> None:
+        if indent <= self._open_indent:
+            self._open = self._text
+        if self._open == "alternatives":
+            self._pieces[self._open] += ["\n", words]
+        else:
+            self._pieces[self._open] += ["\n", " " * min(indent - self.indent, 12) + line]
+
+    def add_code(self, code: str, info: str) -> None:
+        self.has_code = True
+        if self._bucket == "verbatim":
+            self._exact["text"] = code
+        elif self._bucket == "evidence" and not self._field("quote") and not self._exact and self._field("claim"):
+            self._exact["quote"] = code
+        else:
+            self._pieces[self._open] += ["\n", fenced(code).replace("\n", info + "\n", 1)]
+
+    def finish(self) -> dict[str, Any] | None:
+        """The object form, or None for "None" and its like."""
+        item: dict[str, Any] = {name: value for name in self._pieces if (value := self._field(name))}
+        text = item.pop(self._text, "")
+        if not item and not self.has_code and vocabulary.means_nothing(text):
+            return None
+        if self._bucket == "verbatim":
+            return self._verbatim(text, item)
+        text = self._split_fields(self._split_tags(text, item), item)
+        for name in item.keys() & {"status", "scope"}:
+            item[name] = vocabulary.value_named(item[name]) or item[name]
+        if isinstance(item.get("supersedes"), str):
+            item["supersedes"] = _ids(item["supersedes"])
+        if "alternatives" in item:
+            item["alternatives"] = _alternatives(item["alternatives"])
+        if "quote" in item and len(quote := item["quote"]) > 2 and quote[0] + quote[-1] in ('""', "``", "“”", "„“"):
+            item["quote"] = quote if quote[0] in quote[1:-1] else quote[1:-1]
+        return {self._text: text or item.get("id", ""), **item, **self._exact}
+
+    def _field(self, name: str) -> str:
+        return "".join(self._pieces.get(name, ())).strip()
+
+    def _verbatim(self, text: str, item: dict[str, Any]) -> dict[str, Any] | None:
+        label = ""
+        if self.has_code:
+            label, text = re.sub(r"^Label: ", "", text), self._exact["text"]
+        elif span := _LABELLED_SPAN.fullmatch(text):
+            label, text = span["label"] or "", span["value"]
+        label = item.get("label") or label.strip("*: ")
+        return ({"label": label, "text": text} if label else {"text": text}) if text.strip() else None
+
+    def _split_tags(self, text: str, item: dict[str, Any]) -> str:
+        position = 0
+        while match := _TAG.match(text, position):
+            tag = match["tag"].strip()
+            value = vocabulary.value_named(tag)
+            field = "scope" if value in ("project", "task") else "status"
+            if _ID.fullmatch(tag) and "id" not in item:
+                item["id"] = tag.lower()
+            elif (replaced := _REPLACES.fullmatch(tag)) and vocabulary.field_named("supersedes", self._bucket):
+                item["supersedes"] = _ids(replaced[1])
+            elif value and vocabulary.field_named(field, self._bucket):
+                item[field] = value
+            else:
+                break
+            position = match.end()
+        return text[position:]
+
+    def _split_fields(self, text: str, item: dict[str, Any]) -> str:
+        """`Use SQLite. Why: two writers.` on one line."""
+        if "\n" in text or len(text) > 2000:
+            return text
+        for match in reversed(list(_INLINE_FIELD.finditer(text))):
+            field = vocabulary.field_named(match["name"], self._bucket)
+            value = text[match.end() :].strip()
+            fits = field not in ("status", "scope") or vocabulary.value_named(value)
+            if field and fits and field not in item and text.count("`", 0, match.start()) % 2 == 0:
+                item[field], text = value, text[: match.start()].rstrip()
+        return text
+
+
+def _ids(words: str) -> list[str]:
+    found = _ID.findall(words) or re.findall(r"[\w-]+", "" if vocabulary.means_nothing(words) else words)
+    return [word.lower() for word in found]
+
+
+def _alternatives(words: str) -> list[str]:
+    separator = "\n" if "\n" in words or "`" in words else ";" if ";" in words or "(" in words else ", "
+    return [part.strip() for part in words.split(separator) if not vocabulary.means_nothing(part)]

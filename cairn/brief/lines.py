@@ -1,0 +1,73 @@
+"""Splits Markdown into lines of prose and whole fenced blocks, so that nothing in code passes for structure."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_OPENING = re.compile(r"(?P<lead>[^`~]{0,200}?)(?P<fence>`{3,}|~{3,})[ \t]{0,8}(?P<info>[^`]{0,100})")
+_MAY_LEAD = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)])?\s*|.*:\**\s*")
+_BRIEF_END = "</cairn-brief>"
+
+
+class Line(NamedTuple):
+    """A line of prose, or a fenced block: then `code` is its content and `text` its info string."""
+
+    text: str
+    code: str | None
+    start: int  # the numbers of its first line and of the line after its last
+    end: int
+
+
+def normalise(text: str) -> str:
+    text = text.lstrip("\ufeff").replace("\r\n", "\n")
+    return text if "\n" in text else text.replace("\r", "\n")
+
+
+def indent_of(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+
+
+def scan(lines: list[str], start: int = 0) -> Iterator[Line]:
+    number = start
+    while number < len(lines):
+        line = lines[number].rstrip()
+        opening = _OPENING.fullmatch(line) if "```" in line or "~~~" in line else None
+        if not opening or not _MAY_LEAD.fullmatch(opening["lead"]):
+            yield Line(lines[number], None, number, number + 1)
+            number += 1
+            continue
+        lead = opening["lead"]
+        if lead.strip():
+            yield Line(lead, None, number, number)
+        last, after = _closing(lines, number, opening)
+        margin = lead if not lead.strip() else re.sub(r"\S", " ", lead) if ":" not in lead else ""
+        yield Line(opening["info"], _dedent(lines[number + 1 : last], margin), number, after)
+        number = after
+
+
+def _closing(lines: list[str], opened: int, opening: re.Match[str]) -> tuple[int, int]:
+    """Where the code ends, and where prose goes on."""
+    fence, depth, brief_end = opening["fence"], 0, None
+    deepest = len(opening["lead"].expandtabs(4)) + 3
+    nests = opening["info"].lower() in ("markdown", "md")  # models nest fences of one length in these
+    for number in range(opened + 1, len(lines)):
+        line = lines[number].strip()
+        if line.startswith(fence) and indent_of(lines[number]) <= deepest:
+            if line.strip(fence[0]) not in ("", _BRIEF_END):
+                depth += nests
+            elif depth and not line.startswith(fence + fence[0]):
+                depth -= 1
+            else:
+                return number, number + 1
+        elif line == _BRIEF_END and brief_end is None:
+            brief_end = number
+    return (len(lines),) * 2 if brief_end is None else (brief_end, len(lines))
+
+
+def _dedent(code: list[str], margin: str) -> str:
+    """Removes the list's indentation, unless the code ignores it."""
+    if margin and all(line.startswith(margin) or not line.strip() for line in code):
+        code = [line[len(margin) :] for line in code]
+    return "\n".join(code)

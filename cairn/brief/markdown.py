@@ -1,0 +1,154 @@
+"""Reads the Markdown that models really write: finds the buckets, and the items in each."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from cairn.brief import KINDS, Brief, lines, vocabulary
+from cairn.brief.item import Draft
+from cairn.brief.lines import Line
+from cairn.support.text import fenced
+
+_MARKER = re.compile(r"(?:(?P<hashes>#{1,6})[ \t]*|(?P<bullet>[-*+•–]|\d{1,4}[.)])(?:[ \t]+|$))?")
+_NUMBERING = re.compile(r"^[*_]{0,2}(?:\d{1,2}|[IVX]{1,4})[.)]\s")
+_TITLE_END = re.compile(r"[:：][*_]{0,2}|(?<=[*_]{2}) (?:[—–-] )?| [—–-] ")
+_REMARK = re.compile(r"\([^()]*\)[*_]{0,2}$")
+_RULE = re.compile(r"[-=*_]{3,}")
+
+
+class _Prose(NamedTuple):
+    indent: int
+    level: int  # of a # heading
+    bullet: str
+    words: str
+
+
+def parse(text: str) -> Brief:
+    """Never fails: what fits no bucket is kept in the brief's notes."""
+    text = lines.normalise(text).strip("\n")
+    scanned = list(lines.scan(text.split("\n")))
+    filled = [line for line in scanned if line.code is not None or line.text.strip()]
+    if len(filled) == 1 and filled[0].code and filled[0].text.lower() in ("", "markdown", "md"):
+        text = filled[0].code  # the whole brief was wrapped in a fence
+        scanned = list(lines.scan(text.split("\n")))
+    reader = _Reader()
+    for line in scanned:
+        reader.read(line)
+    buckets = {bucket: [i for draft in drafts if (i := draft.finish())] for bucket, drafts in reader.drafts.items()}
+    form = "brief" if reader.saw_heading else "summary"
+    return Brief(text, buckets, "\n".join(reader.notes).strip() if reader.saw_heading else "", form)
+
+
+def _prose(line: str) -> _Prose:
+    words = line.strip()
+    marker = _MARKER.match(words)
+    assert marker  # every part of the pattern is optional
+    return _Prose(lines.indent_of(line), len(marker["hashes"] or ""), marker["bullet"] or "", words[marker.end() :])
+
+
+def _heading(words: str) -> tuple[str, str] | None:
+    """The bucket that these words name, and the item that follows on the same line."""
+    words = _NUMBERING.sub("", words)
+    if words.startswith(("`", "[", '"', "<")):
+        return None
+    end = _TITLE_END.search(words, 0, 70)
+    title, rest = (words[: end.start()], words[end.end() :].strip()) if end else (words, "")
+    bucket = vocabulary.bucket_named(_REMARK.sub("", title.strip()[:200]))
+    return (bucket, rest) if bucket and not title.endswith((".", ",", "?")) else None
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.drafts: dict[str, list[Draft]] = {bucket: [] for bucket in KINDS}
+        self.notes: list[str] = []
+        self.saw_heading = False
+        self._bucket = ""
+        self._heading = _Prose(0, 0, "", "")
+        self._item: Draft | None = None
+        self._after_blank = False
+
+    def read(self, line: Line) -> None:
+        if line.code is not None:
+            self._code(line.code, line.text)
+        elif not line.text.strip() or _RULE.fullmatch(line.text.strip()):
+            self._after_blank = True
+            return
+        elif not self._open_bucket(prose := _prose(line.text)):
+            self._words(prose, line.text.strip())
+        self._after_blank = False
+
+    def _open_bucket(self, prose: _Prose) -> bool:
+        found = _heading(prose.words)
+        if not found or not self._may_be_heading(prose, found[1]):
+            return False
+        self._bucket, rest = found
+        self._heading, self._item, self.saw_heading = prose, None, True
+        if rest:
+            inline = _prose(rest)
+            self._start(Draft(self._bucket, inline.words if inline.bullet else rest, -1, "inline"))
+        return True
+
+    def _may_be_heading(self, prose: _Prose, rest: str) -> bool:
+        """`- Evidence: x` opens a bucket only where the buckets are themselves list items."""
+        if not self._bucket or (prose.level and prose.indent < 4):
+            return True
+        if prose.indent > self._heading.indent + 1:
+            return False
+        if prose.bullet:
+            alike = bool(self._heading.bullet) and prose.bullet[0].isdigit() == self._heading.bullet[0].isdigit()
+            return alike or (not rest and prose.words.startswith(("**", "__")))
+        wrapped = self._item is not None and not self._after_blank and prose.words[0].islower()
+        return not (wrapped and not self._heading.words[0].islower())
+
+    def _words(self, prose: _Prose, whole: str) -> None:
+        item = self._item
+        is_title = prose.level and whole[prose.level : prose.level + 1] == " " and prose.indent < 4
+        if is_title and (self._bucket != "verbatim" or self._heading.level):
+            if self._bucket and 0 < self._heading.level < prose.level:
+                return self._start(Draft(self._bucket, prose.words, -1, "title"))
+            self._bucket, self._item = "", None
+        if not self._bucket:
+            if not (is_title and "brief" in whole.lower()):
+                self.notes.append(whole)
+        elif (
+            item
+            and (not prose.bullet or prose.indent > item.indent + 1 or item.indent < 0)
+            and item.take_field(prose.words, prose.indent)
+        ):
+            pass
+        elif prose.bullet:
+            self._bullet(prose, whole)
+        elif item and self._continues(item, prose):
+            item.wrap(whole, new_paragraph=self._after_blank)
+        else:
+            self._start(Draft(self._bucket, whole, -1, "plain"))
+
+    def _bullet(self, prose: _Prose, whole: str) -> None:
+        item = self._item
+        if item and item.indent >= 0 and prose.indent > item.indent + 1:
+            return item.nest(whole, prose.words, prose.indent)
+        if item and item.is_group_title:
+            self.drafts[self._bucket].pop()
+        self._start(Draft(self._bucket, prose.words, prose.indent, "bullet"))
+
+    def _continues(self, item: Draft, prose: _Prose) -> bool:
+        if item.has_code and self._bucket == "verbatim":
+            return False
+        if item.style == "title" or prose.indent > max(item.indent, self._heading.indent):
+            return True
+        return not self._after_blank and (
+            item.style == "bullet" or not (item.ends_sentence or self._bucket == "verbatim")
+        )
+
+    def _code(self, code: str, info: str) -> None:
+        if not self._bucket:
+            return self.notes.append(fenced(code))
+        item = self._item
+        if item is None or (self._bucket == "verbatim" and not item.may_label(adjacent=not self._after_blank)):
+            self._start(item := Draft(self._bucket, "", item.indent if item else -1, "plain"))
+        item.add_code(code, info)
+
+    def _start(self, item: Draft) -> None:
+        self._item = item
+        self.drafts[self._bucket].append(item)

@@ -1,0 +1,76 @@
+"""The words that models use for buckets and fields, in every language that Cairn understands."""
+
+from __future__ import annotations
+
+
+def _index(**spellings: str) -> dict[str, str]:
+    return {word.strip(): name for name, words in spellings.items() for word in words.split(",")}
+
+
+_BUCKETS = _index(
+    decisions="decisions, decision, key decisions, decisions made, decided, entscheidungen, entscheidung, "
+    "beschluesse, beschluss, getroffene entscheidungen",
+    evidence="evidence, findings, belege, beleg, nachweise, nachweis, beweise, evidenz, befunde, erkenntnisse",
+    open_questions="open questions, open question, questions, question, open issues, unresolved questions, "
+    "offene fragen, offene frage, fragen, offene punkte",
+    constraints="constraints, constraint, user constraints, standing constraints, einschraenkungen, einschraenkung, "
+    "randbedingungen, rahmenbedingungen, vorgaben, vorgabe, beschraenkungen, bedingungen, regeln",
+    verbatim="verbatim, exact values, verbatim values, verbatim items, woertlich, woertliches, wortlaut, "
+    "wortwoertlich, wortgetreu, exakte werte, zitate",
+    next_steps="next steps, next step, next, next actions, todo, to do, naechste schritte, naechster schritt, "
+    "weitere schritte, weiteres vorgehen",
+    discarded="discarded, discarded approaches, discarded options, discarded ideas, rejected approaches, dead ends, "
+    "verworfen, verworfenes, verworfene ansaetze, verworfene ideen, verworfene optionen, abgelehnt",
+)
+_FIELDS = _index(
+    why="why, reason, rationale, because, warum, grund, begruendung, weil",
+    status="status",
+    alternatives="alternatives, alternative, alternatives considered, rejected, instead of, alternativen, statt",
+    supersedes="supersedes, replaces, ersetzt",
+    source="source, quelle",
+    quote="quote, zitat",
+    scope="scope, geltung, geltungsbereich",
+    label="label, bezeichnung",
+)
+_VALUES = _index(
+    accepted="accepted, angenommen, akzeptiert, beschlossen",
+    proposed="proposed, vorgeschlagen, vorschlag",
+    project="project, projekt",
+    task="task, aufgabe",
+)
+_NOTHING = _index(
+    nothing="none, none yet, none so far, n a, nothing, nil, empty, keine, keins, keiner, nichts, entfaellt, leer,"
+)
+_FIELDS_OF = {
+    "decisions": ("why", "status", "alternatives", "supersedes"),
+    "evidence": ("source", "quote"),
+    "constraints": ("scope", "supersedes"),
+    "verbatim": ("label",),
+    "discarded": ("why",),
+}
+_FOLD = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "\u0308": "e"})
+_LONGEST = 60
+
+
+def _plain(words: str) -> str:
+    """Letters and digits only, so that markup, emoji and letter case do not matter."""
+    if len(words) > _LONGEST:
+        return "?"
+    return " ".join("".join(c if c.isalnum() else " " for c in words.lower().translate(_FOLD)).split())
+
+
+def bucket_named(words: str) -> str | None:
+    return _BUCKETS.get(_plain(words))
+
+
+def field_named(words: str, bucket: str) -> str | None:
+    field = _FIELDS.get(_plain(words))
+    return field if field in _FIELDS_OF.get(bucket, ()) else None
+
+
+def value_named(words: str) -> str | None:
+    return _VALUES.get(_plain(words))
+
+
+def means_nothing(words: str) -> bool:
+    return "`" not in words and _plain(words) in _NOTHING and (any(map(str.isalpha, words)) or not words.strip("-—– ."))

@@ -1,0 +1,148 @@
+"""Where Cairn keeps its state, and its settings: a variable beats the project's value, which beats config.json."""
+
+from __future__ import annotations
+
+import os
+
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.support import fastjson, files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from cairn.support.fastjson import Json
+
+LANGUAGES = ("en", "de")
+MODES = ("bridge", "sampling", "api")
+
+
+def user_home() -> str:
+    return os.path.expanduser("~")
+
+
+def home_path(*parts: str) -> str:
+    home = os.environ.get("CAIRN_HOME") or os.path.join("~", ".cairn")
+    return os.path.join(os.path.abspath(os.path.expanduser(home)), *parts)
+
+
+def ledger_path() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("CAIRN_DB") or home_path("cairn.sqlite")))
+
+
+def _switch(value: object) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "on", "yes", "1", "false", "off", "no", "0"):
+        raise ValueError(tr("true or false"))
+    return word in ("true", "on", "yes", "1")
+
+
+def _between(low: int, high: int) -> Callable[[object], int]:
+    def parse(value: object) -> int:
+        digits = str(value).strip().replace("_", "")
+        if not (digits.isdecimal() and len(digits) < 12 and low <= int(digits) <= high):
+            raise ValueError(tr("a whole number from {low} to {high}", low=low, high=high))
+        return int(digits)
+
+    return parse
+
+
+def _language(value: object) -> str:
+    if (word := str(value).strip().lower()) not in LANGUAGES:
+        raise ValueError(tr("one of {choices}", choices=", ".join(LANGUAGES)))
+    return word
+
+
+def _modes(value: object) -> list[str]:
+    words = [str(word).strip().lower() for word in (value if isinstance(value, list) else str(value).split(","))]
+    if not {*words} <= {*MODES, "account", ""}:
+        raise ValueError(tr("a comma-separated choice of {choices}", choices=", ".join(MODES)))
+    return [mode for mode in MODES if mode in words]
+
+
+class Setting:
+    def __init__(self, variable: str, default: object, parse: Callable[[object], object], meaning: str) -> None:
+        self.variable, self.default, self.parse, self.meaning = variable, default, parse, meaning
+
+
+SETTINGS = {
+    "enabled": Setting("", True, _switch, "Whether hooks do anything. `CAIRN_OFF=1` also silences them."),
+    "window": Setting("CAIRN_WINDOW", None, _between(1, 10**9), "Your own cap on the context window, in tokens."),
+    "injection_bytes": Setting(
+        "CAIRN_INJECTION_BYTES", 9000, _between(500, 9000), "The most that Cairn injects at once, 500 to 9000."
+    ),
+    "nudge": Setting(
+        "CAIRN_NUDGE", None, _switch, "Ask the agent to hand off in the red zone. Unset: on in Codex only."
+    ),
+    "history": Setting("CAIRN_HISTORY", True, _switch, "Whether transcripts are read into the project's history."),
+    "retention_days": Setting(
+        "CAIRN_RETENTION_DAYS", 90, _between(1, 36_500), "Days that history is kept, from when Cairn read it."
+    ),
+    "lang": Setting("CAIRN_LANG", "en", _language, "The language of messages and injections: `en` or `de`."),
+    "modes": Setting("CAIRN_ENABLE_MODES", [], _modes, "Condensing modes that may send text to a model."),
+}
+
+
+def parse_setting(key: str, value: object) -> object:
+    try:
+        return setting(key).parse(value)
+    except ValueError as expected:
+        raise CairnError(
+            tr("{key} must be {expected}, not {value!r}.", key=key, expected=expected, value=value)
+        ) from None
+
+
+def setting(key: str) -> Setting:
+    if key not in SETTINGS:
+        raise CairnError(tr("There is no setting {key!r}. Choose from: {keys}.", key=key, keys=", ".join(SETTINGS)))
+    return SETTINGS[key]
+
+
+def read_file(path: str) -> Json:
+    """A JSON file that people edit by hand. One that is absent or blank is empty."""
+    try:
+        text = files.decode(files.read_bytes(path))
+        value = fastjson.loads(text) if text.strip() else {}
+        if not isinstance(value, dict):
+            raise ValueError(tr("it must hold one object"))
+    except ValueError as error:
+        raise CairnError(tr("{path} is not valid JSON ({error}). Correct it.", path=path, error=error)) from None
+    return value
+
+
+def store(key: str, value: object) -> None:
+    """Writes a key to config.json; None removes it."""
+    import json
+
+    path = os.path.realpath(home_path("config.json"))
+    with files.Lock(home_path("config.lock")):
+        stored = {name: kept for name, kept in read_file(path).items() if name != key}
+        if value is not None:
+            stored[key] = value
+        files.write(path, json.dumps(stored, indent=2, ensure_ascii=False) + "\n", durable=True)
+
+
+class Settings:
+    """The values in force. A bad one is passed over and noted in `problems`, so that hooks go on."""
+
+    def __init__(self, for_project: Json | None = None) -> None:
+        self.problems: list[str] = []
+        self._project = for_project or {}
+        try:
+            self.file = read_file(home_path("config.json"))
+        except CairnError as error:
+            self.problems.append(str(error))
+            self.file = {"history": False}  # the unreadable file may be what switches it off
+
+    def __getitem__(self, key: str) -> Any:
+        if key == "enabled" and os.environ.get("CAIRN_OFF", "").lower() in ("1", "true", "yes", "on"):
+            return False
+        for value in (os.environ.get(setting(key).variable) or None, self._project.get(key), self.file.get(key)):
+            if value is not None:
+                try:
+                    return parse_setting(key, value)
+                except CairnError as error:
+                    self.problems.append(str(error))
+        return SETTINGS[key].default

@@ -1,0 +1,53 @@
+"""Expected failures, and the log that hooks write instead of failing."""
+
+from __future__ import annotations
+
+import os
+import time
+
+MAX_LOG_BYTES = 128 << 10
+
+
+class CairnError(Exception):
+    """A failure whose message names the cause and, where there is one, the remedy."""
+
+
+class StoreError(CairnError):
+    """A store is locked, full or out of reach."""
+
+
+class DamagedStoreError(StoreError):
+    """A store was corrupt and is now out of the way, so a second attempt starts afresh."""
+
+
+def log_path() -> str:
+    from cairn import config
+
+    return config.home_path("errors.log")
+
+
+def log(where: str, error: BaseException | str) -> None:
+    """Appends one redacted line. It never raises: whoever calls it has nowhere else to turn."""
+    try:
+        from cairn import secrets
+        from cairn.support import clock, files
+        from cairn.support.text import clip, printable
+
+        what = printable(clip(secrets.redact(_describe(error)[:8000]), 600))
+        path = log_path()
+        files.make_parent(path)
+        if files.size_of(path) > MAX_LOG_BYTES:
+            os.replace(path, path + ".1")
+        with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | files.BINARY, 0o600), "wb") as file:
+            file.write(f"{clock.iso(time.time())} {clip(secrets.redact(where), 40)}: {what}\n".encode(errors="replace"))
+    except Exception:
+        pass
+
+
+def _describe(error: BaseException | str) -> str:
+    if isinstance(error, (str, CairnError)):
+        return str(error)
+    place, trace = "", error.__traceback__
+    while trace:
+        place, trace = f" at {os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}", trace.tb_next
+    return f"{type(error).__name__}{place}: {error}"

@@ -1,0 +1,87 @@
+"""The ledger's values."""
+
+from __future__ import annotations
+
+import time
+
+from cairn.support import clock, fastjson
+from cairn.support.text import well_formed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.database import Row
+    from cairn.support.fastjson import Json
+
+CURRENT = ("accepted", "proposed")
+PROJECT = "project"
+
+
+def chain(session: str) -> str:
+    """The holder of what a session has stated."""
+    return "chain:" + session
+
+
+def heir(session: str) -> str:
+    """The holder of the task constraints that a session took over from its predecessor."""
+    return "heir:" + session
+
+
+def on_branch(branch: str) -> str:
+    return "branch:" + branch
+
+
+def in_worktree(worktree: str, branch: str) -> str:
+    return f"worktree:{branch}:{well_formed(worktree)}"
+
+
+class Origin:
+    """Where and when rows are written."""
+
+    def __init__(self, worktree: str, branch: str, session: str, host: str, ts: float | None = None) -> None:
+        self.worktree, self.branch, self.session, self.host = well_formed(worktree), branch, session, host
+        self.ts = time.time() if ts is None else ts
+
+
+class Entry:
+    """A brief or one of its items, with every later mark applied. `stated` is when it was last stated, or closed."""
+
+    COLUMNS = """r.seq, r.id, r.kind, r.text, s.data, s.status, s.stated, r.brief,
+        r.worktree, r.branch, r.session, r.host, r.ts"""
+
+    def __init__(self, row: Row) -> None:
+        self.seq: int = row[0]
+        self.id: str = row[1]
+        self.kind: str = row[2]
+        self.text: str = row[3]
+        self.data: Json = fastjson.loads(row[4])
+        self.status: str = row[5]
+        self.stated: float = row[6]
+        self.brief: str = row[7]
+        self.worktree: str = row[8]
+        self.branch: str = row[9]
+        self.session: str = row[10]
+        self.host: str = row[11]
+        self.ts: float = row[12]
+
+    @property
+    def is_current(self) -> bool:
+        return self.status in CURRENT
+
+    @property
+    def is_task_constraint(self) -> bool:
+        return self.kind == "constraint" and self.data.get("scope") != "project"
+
+    def as_json(self) -> Json:
+        return {
+            "id": self.id,
+            "kind": self.kind,
+            "text": self.text,
+            "status": self.status,
+            **self.data,
+            "brief": self.brief or None,
+            "worktree": self.worktree,
+            "branch": self.branch,
+            "session": self.session,
+            "host": self.host,
+            "time": clock.iso(self.ts),
+        }

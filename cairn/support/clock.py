@@ -1,0 +1,32 @@
+"""Times as Cairn shows and reads them. Stored times are seconds since the epoch."""
+
+from __future__ import annotations
+
+import time
+
+from cairn.i18n import tr
+
+DAY = 86_400
+
+
+def iso(moment: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment)) + f".{int(moment % 1 * 1000):03d}Z"
+
+
+def parse_iso(text: str) -> float:
+    """A date, or a date and time; UTC unless it says otherwise. Raises ValueError."""
+    from datetime import datetime, timezone
+
+    moment = datetime.fromisoformat(text.strip().replace("Z", "+00:00"))
+    return (moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)).timestamp()
+
+
+def age(moment: float) -> str:
+    seconds = time.time() - moment
+    if seconds < 120:
+        return tr("just now")
+    if seconds < 7200:
+        return tr("{n} minutes ago", n=int(seconds // 60))
+    if seconds < 2 * DAY:
+        return tr("{n} hours ago", n=int(seconds // 3600))
+    return tr("{n} days ago", n=int(seconds // DAY))

@@ -1,0 +1,128 @@
+"""Small files that several processes share: read leniently, replaced atomically, changed under a lock."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from cairn.support import fastjson
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+BINARY = getattr(os, "O_BINARY", 0)
+NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
+
+
+def read_bytes(path: str, limit: int = -1) -> bytes:
+    """The file's content, or nothing if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(limit)
+    except (OSError, ValueError):
+        return b""
+
+
+def read_object(path: str) -> Json:
+    data = read_bytes(path)
+    return fastjson.load_object(data) if data else {}
+
+
+def decode(data: bytes, errors: str = "strict") -> str:
+    """Text as people save it: UTF-8, or UTF-16 with a byte order mark."""
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        return data.decode("utf-16", errors)
+    return data.decode("utf-8", errors).lstrip("\ufeff")
+
+
+def size_of(path: str) -> int:
+    try:
+        return os.stat(path).st_size
+    except (OSError, ValueError):
+        return 0
+
+
+def modified(path: str) -> float:
+    try:
+        return os.stat(path).st_mtime
+    except (OSError, ValueError):
+        return 0.0
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def make_parent(path: str) -> None:
+    folder = os.path.dirname(path)
+    if folder and not os.path.isdir(folder):
+        make_parent(folder)  # makedirs alone would leave the upper folders readable by others
+        os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def write(path: str, text: str, mode: int = 0o600, *, durable: bool = False) -> None:
+    """Readers see the old content or the new, never a part."""
+    make_parent(path)
+    draft = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, mode), "wb") as file:
+            file.write(text.encode("utf-8", "surrogateescape"))
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(draft, path)
+    except BaseException:
+        remove(draft)
+        raise
+
+
+def remove(*paths: str) -> None:
+    for path in paths:
+        try:
+            os.unlink(path)
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+class Lock:
+    """An exclusive lock between processes. The system frees it when its holder dies."""
+
+    def __init__(self, path: str, patience: float = 2.0) -> None:
+        self._path, self._patience = path, patience
+
+    def __enter__(self) -> None:
+        make_parent(self._path)
+        self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT | NO_FOLLOW, 0o600)
+        deadline = time.monotonic() + self._patience
+        while not _try_lock(self._descriptor):
+            if time.monotonic() > deadline:
+                os.close(self._descriptor)
+                raise TimeoutError(f"{self._path} is locked by another process")
+            time.sleep(0.002)
+
+    def __exit__(self, *exception: object) -> None:
+        os.close(self._descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

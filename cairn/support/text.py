@@ -1,0 +1,47 @@
+"""String helpers that need no `re`."""
+
+from __future__ import annotations
+
+_CONTROLS = [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+
+
+def size(text: str) -> int:
+    return len(text.encode("utf-8", "replace"))
+
+
+def squeeze(text: str) -> str:
+    return " ".join(text.split())
+
+
+def clip(text: str, limit: int) -> str:
+    """One line of at most `limit` characters."""
+    line = squeeze(text[: limit * 8])
+    return line if len(line) <= limit and len(text) <= limit * 8 else line[: limit - 1].rstrip() + "…"
+
+
+def well_formed(text: str) -> str:
+    """JSON can carry half of a surrogate pair; UTF-8, and so SQLite, cannot."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()
+
+
+def printable(text: str) -> str:
+    """Spells out the characters that a terminal would act on."""
+    if text.replace("\n", "").isprintable():
+        return text
+    escapes = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
+    return "\r\n".join(part.translate(escapes) for part in text.split("\r\n"))
+
+
+def digest(text: str) -> str:
+    """A stable 64-bit name for a short string (FNV-1a). Importing hashlib takes longer than a status line."""
+    value = 0xCBF29CE484222325
+    for byte in text.encode("utf-8", "surrogatepass"):
+        value = (value ^ byte) * 0x100000001B3 & 0xFFFFFFFFFFFFFFFF
+    return f"{value:016x}"
+
+
+def fenced(code: str) -> str:
+    fence = "```"
+    while fence in code:
+        fence += "`"
+    return f"{fence}\n{code}\n{fence}"

@@ -1,0 +1,48 @@
+"""How full a context is."""
+
+from __future__ import annotations
+
+from cairn.i18n import tr
+
+YELLOW_FROM, RED_FROM = 0.4, 0.7
+_LIGHTS = {"green": "🟢", "yellow": "🟡", "red": "🔴", "unknown": "⚪"}
+
+
+class Usage:
+    """Tokens in use of a window. None means unknown, which is never shown as green."""
+
+    def __init__(self, used: int | None = None, window: int | None = None, model: str = "") -> None:
+        self.used, self.window, self.model = used, window, model
+
+    def capped(self, *caps: int | None) -> Usage:
+        return Usage(self.used, min([cap for cap in (self.window, *caps) if cap], default=None), self.model)
+
+    @property
+    def fraction(self) -> float | None:
+        return self.used / self.window if self.used is not None and self.window else None
+
+
+def thresholds(noise: float = 0.0) -> tuple[float, float]:
+    """Where yellow and red begin. A context full of noise wears out sooner."""
+    return round(YELLOW_FROM * (1 - noise), 6), round(RED_FROM * (1 - noise), 6)
+
+
+def zone_of(fraction: float | None, noise: float = 0.0) -> str:
+    if fraction is None:
+        return "unknown"
+    yellow, red = thresholds(noise)
+    return "red" if fraction >= red else "yellow" if fraction >= yellow else "green"
+
+
+def line(fraction: float | None, model: str) -> str:
+    """`🟢 21% ctx · Opus 4.8`"""
+    zone = zone_of(fraction)
+    if fraction is None:
+        fill = tr("ctx unknown")
+    else:
+        percent = int(fraction * 100 + 0.5)
+        if zone_of(percent / 100) != zone:  # 39.6 must not read as a green 40
+            percent -= 1
+        fill = f"{percent}% ctx"
+    advice = tr('say "Cairn handoff" or /compact') if zone == "red" else ""
+    return " · ".join(filter(None, [f"{_LIGHTS[zone]} {fill}", " ".join(model.split()), advice]))
