@@ -1,0 +1,64 @@
+"""Every command and flag. The help and the reference in docs/ are made from this table."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Argument = tuple[str, dict[str, Any]]
+
+
+class Command:
+    """`handler` is `module.function` in this package."""
+
+    def __init__(self, handler: str, summary: str, *arguments: Argument) -> None:
+        self.handler, self.summary, self.arguments = handler, summary, arguments
+
+
+def _value(name: str, help: str, **details: Any) -> Argument:
+    return name, {"help": help, **details}
+
+
+def _switch(name: str, help: str) -> Argument:
+    return _value(name, help, action="store_true")
+
+
+_JSON = _switch("--json", "print JSON")
+_ID = _value("id", "an id, or a unique prefix of one", metavar="ID")
+
+COMMANDS = {
+    "handoff": Command(
+        "briefs.handoff",
+        "Store a brief written in Markdown, JSON or YAML.",
+        _value("file", "the brief; - or nothing reads standard input", nargs="?", metavar="FILE"),
+        _value("--session", "the session that it belongs to", metavar="ID", default=""),
+        _JSON,
+    ),
+    "resume": Command(
+        "briefs.resume",
+        "Print the last brief in full, with the standing entries.",
+        _value("id", "a brief other than the last", nargs="?", metavar="ID", default=""),
+    ),
+    "log": Command(
+        "briefs.log",
+        "List the ledger's current entries.",
+        _switch("--all", "include superseded, ended and archived entries"),
+        _JSON,
+    ),
+    "get": Command("finding.get", "Show one entry whole.", _ID, _JSON),
+    "archive": Command("finding.archive", "Stop an entry from being given back.", _ID),
+    "config": Command(
+        "settings.configure",
+        "Show or change settings.",
+        _value("action", "without one, every setting is shown", nargs="?", choices=("get", "set", "unset")),
+        _value("key", "the setting", nargs="?", metavar="KEY"),
+        _value("value", "its new value", nargs="?", metavar="VALUE"),
+        _switch("--project", "for this project only"),
+    ),
+    "install": Command("setup.install", "Wire Cairn into the hosts on this machine."),
+    "uninstall": Command("setup.uninstall", "Undo the install. Stored data is kept."),
+    "demo": Command("demo.run", "Play a sample session through the hooks, in a temporary folder."),
+    "hook": Command("", "Handle a host's hook (the payload on standard input).", _value("event", "the hook's name")),
+    "statusline": Command("", "Print the zone for Claude Code (the payload on standard input)."),
+}

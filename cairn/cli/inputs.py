@@ -1,0 +1,28 @@
+"""Text that a command is given in a file or on standard input."""
+
+from __future__ import annotations
+
+import sys
+
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.support import files
+
+
+def read_text(path: str | None, limit: int) -> str:
+    if path is None and sys.stdin.isatty():
+        raise CairnError(tr("Name a file, or pipe the text in."))
+    if path in (None, "-"):
+        name, data = "stdin", sys.stdin.buffer.read(limit + 1)
+    else:
+        with open(name := str(path), "rb") as file:
+            data = file.read(limit + 1)
+    if len(data) > limit:
+        raise CairnError(tr("{name} is too large: the limit is {mb} MB.", name=name, mb=limit >> 20))
+    try:
+        text = files.decode(data)
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        raise CairnError(tr("{name} is neither UTF-8 nor UTF-16 with a BOM. Save it as UTF-8.", name=name))
+    return text

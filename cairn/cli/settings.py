@@ -1,0 +1,34 @@
+"""`config`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from cairn import config, hosts
+from cairn.cli.dispatch import parser_of
+from cairn.errors import CairnError
+from cairn.support import fastjson, streams
+
+
+def configure(options: Namespace) -> None:
+    action, key = options.action or "get", options.key
+    if (action != "get" and not key) or (action == "set") != (options.value is not None):
+        parser_of("config").error("use: get [KEY], set KEY VALUE, or unset KEY")
+    workspace = hosts.workspace()
+    if key:
+        config.setting(key)
+    if action != "get":
+        value = config.parse_setting(key, options.value) if action == "set" else None
+        (workspace.project.store_setting if options.project else config.store)(key, value)
+        workspace = hosts.workspace()
+    values = {name: _shown(workspace.settings[name]) for name in ([key] if key else config.SETTINGS)}
+    bare = action == "get" and key
+    streams.show(values[key] if bare else "\n".join(f"{name} = {value}" for name, value in values.items()))
+    if workspace.settings.problems:
+        raise CairnError(" ".join(dict.fromkeys(workspace.settings.problems)))
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, list):
+        return ",".join(value)
+    return value if isinstance(value, str) else "unset" if value is None else fastjson.dumps(value)

@@ -1,0 +1,51 @@
+"""Stores a brief, whichever way it came."""
+
+from __future__ import annotations
+
+from cairn.brief import Brief, markdown, schema
+from cairn.continuity import sessions
+from cairn.continuity.workspace import Workspace
+from cairn.errors import DamagedStoreError
+from cairn.ledger import recording
+from cairn.ledger.entry import Origin
+from cairn.ledger.recording import Recorded
+from cairn.support import packages
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+
+def store(workspace: Workspace, brief: Brief, origin: Origin, details: Json, *, strict: bool) -> Recorded:
+    """`brief` is redacted already."""
+    workspace.project.register()
+    try:
+        recorded = recording.record(workspace.ledger, brief, origin, details, strict=strict)
+    except DamagedStoreError as error:
+        recorded = recording.record(workspace.ledger, brief, origin, details, strict=False)
+        recorded.damage = str(error)
+    if details.get("validation") in ("valid", "invalid"):
+        validate_stored(workspace)
+    return recorded
+
+
+def note_in_context(workspace: Workspace, recorded: Recorded) -> None:
+    """The session wrote this brief itself, so resuming it need not bring the brief again."""
+    state = sessions.State(workspace.session)
+    if state.notes:
+        state.give(list(recorded.stated), recorded.closed)
+
+
+def validation(brief: Brief) -> Json:
+    problems = schema.problems(brief.buckets)
+    if problems is None:
+        return {"validation": "unvalidated"}
+    return {"validation": "invalid", "problems": problems} if problems else {"validation": "valid"}
+
+
+def validate_stored(workspace: Workspace) -> int:
+    """Validates the briefs that were stored while `jsonschema` was missing. Returns how many."""
+    waiting = workspace.ledger.unvalidated() if packages.load("jsonschema") else []
+    for brief in waiting:
+        recording.mark(workspace.ledger, "amend", brief, workspace.origin(), **validation(markdown.parse(brief.text)))
+    return len(waiting)

@@ -1,0 +1,107 @@
+"""Capture at a compaction: ask for a brief inside the host's summary, then store what came."""
+
+from __future__ import annotations
+
+from cairn import errors, secrets, wrapper
+from cairn.continuity import injection, pending, sessions, wording
+from cairn.continuity.events import attempt
+from cairn.continuity.host import Call, Reply
+from cairn.continuity.workspace import Workspace
+from cairn.i18n import tr
+from cairn.ledger import entry as holders
+from cairn.ledger.entry import Entry
+from cairn.support.text import clip, size
+
+MAX_REQUEST_BYTES = 1999  # and the newline after it
+
+
+def before(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
+    attempt(call.event, lambda: state.update(compacting=True, summary=""))
+    if not workspace.host.summary_takes_requests:
+        return Reply()
+    standing: list[Entry] = []
+    attempt(call.event, lambda: standing.extend(_standing(workspace, state)))
+    return Reply(request(standing))
+
+
+def preview(call: Call, state: sessions.State) -> None:
+    """Keeps the summary for the injection, which is composed before the brief is stored."""
+    if state.notes.get("compacting") or "<summary>" in call.summary or "<cairn-brief>" in call.summary:
+        from cairn.brief import summary
+
+        state.update(summary=summary.kept_by_host(secrets.redact(call.summary[:200_000])))
+
+
+def after(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
+    notice = _keep(workspace, call.summary) if call.summary.strip() else ""
+    # The host shows a hook's output after a manual compaction only; otherwise the next hook says it.
+    later = notice if call.cause != "manual" else ""
+    attempt(call.event, lambda: state.update(compacting=False, summary="", notice=later))
+    return Reply(notice=notice)
+
+
+def request(standing: list[Entry]) -> str:
+    text = tr(
+        "End the <summary> with a <cairn-brief>…</cairn-brief> block in Markdown, with the headings ## Decisions, "
+        "## Evidence, ## Open questions, ## Constraints, ## Verbatim, ## Next steps, ## Discarded. One bullet per "
+        'item, "None" if there is none. Nest "Why:" under decisions and discarded ideas, "Source:" and "Quote:" '
+        "under evidence. Constraints are what the user required or forbade, in the user's words; begin one with "
+        "[project] if it outlasts this task. Verbatim holds ids, paths, values and fenced code, copied exactly."
+    )
+    if not standing:
+        return text
+    text += "\n" + tr(
+        "Standing entries: begin an item with [id] to restate one, or with [replaces id] to supersede it. "
+        "List [id] under Discarded if it was lifted or dropped."
+    )
+    labels = {"constraint": tr("constraint"), "decision": tr("decision")}
+    room = MAX_REQUEST_BYTES - size(text)
+    for width in (200, 100, 60):
+        rows = [wrapper.defuse(f"\n[{entry.id}] {labels[entry.kind]}: {clip(entry.text, width)}") for entry in standing]
+        if size("".join(rows)) <= room:
+            return text + "".join(rows)
+    more = "\n" + tr("(More stand; leave those as they are.)")
+    for row in rows:
+        if size(text + row + more) <= MAX_REQUEST_BYTES:
+            text += row
+    return text + more
+
+
+def _standing(workspace: Workspace, state: sessions.State) -> list[Entry]:
+    """The chain's own entries, then the others that its context was given."""
+    ledger = workspace.ledger
+    constraints = [entry for holder in injection.binding(workspace) for entry in ledger.held(holder, "constraint", 40)]
+    given = [entry for entry in map(ledger.get, state.notes.get("given", [])[:80]) if entry and entry.is_current]
+    constraints += [entry for entry in given if entry.kind == "constraint"]
+    decisions = ledger.held(holders.chain(workspace.session), "decision", 40)
+    decisions += [entry for entry in given if entry.kind == "decision"]
+    return list({entry.id: entry for entry in constraints + decisions}.values())
+
+
+def _keep(workspace: Workspace, text: str) -> str:
+    """Stores the summary's brief, and returns the line that tells the user."""
+    from cairn.brief import MAX_BYTES, summary
+    from cairn.continuity import capture
+
+    text, origin = secrets.redact(text[-MAX_BYTES:]), workspace.origin()
+    try:
+        attempt("post-compact", lambda: pending.store_waiting(workspace))
+        brief = summary.extract(text)
+        if not brief.text:
+            return ""
+        recorded = capture.store(workspace, brief, origin, capture.validation(brief), strict=False)
+    except Exception as error:
+        errors.log("post-compact", error)
+        cause = clip(secrets.redact(str(error)), 200)
+        try:
+            pending.put_aside(workspace, text, origin)
+        except OSError:
+            return tr("Cairn could not store this brief; it is only in the summary. {cause}", cause=cause)
+        return tr("Cairn could not store the brief yet, and will try again. {cause}", cause=cause)
+    attempt("post-compact", lambda: capture.note_in_context(workspace, recorded))
+    for warning in recorded.warnings[:3]:
+        errors.log("post-compact", warning)
+    if recorded.damage:
+        errors.log("post-compact", recorded.damage)
+    kept = wording.tally(recorded.counts) or tr("the summary (it held no brief)")
+    return f"{tr('Cairn kept {what}.', what=kept)} {recorded.damage}".strip()

@@ -1,0 +1,101 @@
+"""What Cairn does at each hook. Most calls have nothing to do, and return before any store is imported."""
+
+from __future__ import annotations
+
+import os
+
+from cairn import config, errors, project
+from cairn.continuity import sessions
+from cairn.continuity.host import Call, Host, Reply
+from cairn.continuity.workspace import Workspace
+from cairn.support import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+EVENTS = (
+    *("session-start", "pre-compact", "post-compact", "prompt", "pre-tool", "tool", "stop"),
+    *("subagent-start", "subagent-stop", "session-end"),
+)
+PATIENCE = 1.0  # seconds that a hook waits for a locked store; Claude Code ends SessionEnd hooks at 1.5
+
+
+def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply | None:
+    """None where Cairn is switched off."""
+    state = sessions.State(call.session)
+    workspace = Workspace(_project_of(call, state), host, call.session, host_named, PATIENCE)
+    if not workspace.settings["enabled"]:
+        return None
+    if call.event == "session-start" or state.notes.get("project") != workspace.project.id:
+        attempt(call.event, lambda: _enrol(workspace, call, state))
+    try:
+        return _dispatch(workspace, call, state)
+    finally:
+        if call.event == "session-start":
+            for problem in dict.fromkeys(workspace.settings.problems):
+                errors.log(call.event, problem)
+
+
+def attempt(where: str, step: Callable[[], object]) -> None:
+    """Runs a step whose failure must not cost the session the steps after it."""
+    try:
+        step()
+    except Exception as error:
+        errors.log(where, error)
+
+
+def last_run_path(host: str) -> str:
+    return config.home_path("hosts", host + ".last-hook")
+
+
+def _dispatch(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
+    if call.event == "subagent-stop" and call.summary:
+        from cairn.continuity import compaction
+
+        compaction.preview(call, state)
+    if call.agent:  # a subagent's compaction is its own affair
+        return Reply()
+    if call.event == "session-start":
+        from cairn.continuity import start
+
+        return start.begin(workspace, call, state)
+    if call.event in ("pre-compact", "post-compact"):
+        from cairn.continuity import compaction
+
+        return (compaction.before if call.event == "pre-compact" else compaction.after)(workspace, call, state)
+    if call.event == "session-end" and call.cause == "clear":
+        sessions.note_recent(workspace.project, call.session, workspace.host.name, call.transcript, cleared=True)
+    if call.event in ("prompt", "tool", "stop") and (notice := state.notes.get("notice")):
+        state.update(notice="")
+        return Reply(notice=notice)
+    return Reply()
+
+
+def _project_of(call: Call, state: sessions.State) -> project.Project:
+    """The project that the session started in, wherever its agent has gone since."""
+    here, first = project.of_session(call.folder), call.started_in
+    known = state.notes.get("folder", "")
+    if known and not os.path.isdir(first or call.folder):  # its worktree was removed
+        return project.of_session(known if os.path.isdir(known) else state.notes["main"])
+    if not first and known and not here.git_dir and files.is_within(here.worktree, known):
+        first = known
+    if not first or first == call.folder:
+        return here
+    started = project.of_session(first)
+    return here if here.key == started.key else started  # the agent may have entered another worktree
+
+
+def _enrol(workspace: Workspace, call: Call, state: sessions.State) -> None:
+    here, host = workspace.project, workspace.host.name
+    if call.agent:
+        return
+    here.register()
+    with state as notes:
+        if notes.get("project") != here.id:
+            notes.clear()
+        notes.update(project=here.id, folder=here.worktree, main=here.main_worktree, host=host)
+        notes["transcript"] = call.transcript
+    sessions.note_recent(here, call.session, host, call.transcript)
+    files.write(last_run_path(host), call.event)
+    sessions.prune()

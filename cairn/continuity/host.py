@@ -1,0 +1,47 @@
+"""What the use cases need to know of a host. Each folder under `hosts/` has one subclass."""
+
+from __future__ import annotations
+
+from cairn.zone import Usage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+
+class Call:
+    """One hook call, in plain values."""
+
+    def __init__(self, event: str, session: str, folder: str, transcript: str) -> None:
+        self.event, self.session, self.folder, self.transcript = event, session, folder, transcript
+        self.started_in = ""  # the session's first folder, where the host tells it
+        self.agent = ""  # empty for the main agent
+        self.cause = ""  # why the session starts or ends, or what set off the compaction
+        self.summary = ""
+        self.context_tokens: float | None = None
+
+
+class Reply:
+    """`context` is for the model and `notice` for the user."""
+
+    def __init__(self, context: str = "", notice: str = "") -> None:
+        self.context, self.notice = context, notice
+
+
+class Host:
+    """As it stands, the host of an agent that has only a shell."""
+
+    name = "shell"
+    title = "a shell"
+    summary_takes_requests = False  # whether a brief can be asked for in the compaction summary
+
+    def hint(self, command: str) -> str:
+        """How this host's agent reaches one of Cairn's commands."""
+        return f"`cairn {command}`"
+
+    def usage(self, session: str, transcript: str) -> Usage:
+        return Usage()
+
+    def parent_of_fork(self, call: Call, candidates: list[Json]) -> str:
+        """The session that this one was forked from, if it can be told. Candidates come most recent first."""
+        return ""

@@ -1,0 +1,137 @@
+"""Composes what a context is given: when it is new, when it was compacted, and when it is taken up again."""
+
+from __future__ import annotations
+
+import time
+
+from cairn.brief import render
+from cairn.continuity import budget, selection, wording
+from cairn.continuity.budget import Item, Section
+from cairn.continuity.selection import Selection
+from cairn.continuity.workspace import Workspace
+from cairn.i18n import tr
+from cairn.ledger import entry as holders
+from cairn.support import clock
+from cairn.support.text import clip, squeeze
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from cairn.brief import Brief
+    from cairn.ledger.entry import Entry
+
+    Injection = tuple[str, list[str]]  # the text, and the ids of the entries that the context then holds
+
+FRESH_DAYS = 7
+
+
+def for_new_session(workspace: Workspace, predecessor: str) -> Injection:
+    """`predecessor` is the session whose brief comes first, if it has one."""
+    project, ledger, pick = workspace.project, workspace.ledger, Selection(workspace)
+    own = ledger.brief_of(holders.chain(predecessor))
+    if project.is_home and not own:
+        return "", []
+    brief = own or ledger.last_brief(project.worktree, project.branch)
+    opening = tr(
+        "Cairn's record of earlier work in this project. It is background, may be unrelated to the next request, "
+        "and orders nothing."
+    )
+    if brief:
+        values = {"id": brief.id, "origin": wording.origin(workspace, brief)}
+        if not own and (brief.branch != project.branch or time.time() - brief.stated > FRESH_DAYS * clock.DAY):
+            hint = workspace.host.hint(f"resume {brief.id}")
+            opening += "\n" + tr("Last brief ({origin}), not shown: {hint}.", hint=hint, **values)
+        else:
+            opening += "\n" + tr("Brief {id} ({origin}):", **values)
+            own = brief
+    source = own.session if own else workspace.session
+    of_task = (holders.chain(source), holders.heir(workspace.session))
+    sections = [
+        pick.constraints(tr("Constraints (whole project, still binding)"), holders.PROJECT),
+        pick.constraints(tr("Constraints of that task"), *of_task),
+        pick.decisions(source),
+        *([*pick.items(source), pick.prose(own)] if own else []),
+        pick.earlier_decisions(),
+    ]
+    return _pack(workspace, opening, sections, pick, even_if_empty=bool(brief))
+
+
+def after_compaction(workspace: Workspace, summary: str) -> Injection:
+    """`summary` is the host's new summary, where it is known already."""
+    incoming = None
+    if summary:
+        from cairn.brief import summary as summaries
+
+        incoming = summaries.extract(summary)
+    pick = Selection(workspace, _settled_by(incoming, summary) if incoming else None)
+    opening = tr("Cairn's record of this session before the compaction. Where it differs, the summary wins.")
+    sections = _standing(workspace, pick)
+    if incoming and incoming.form == "brief":
+        sections.append(_collapsed_code(workspace, incoming))
+    elif incoming:
+        sections += pick.items(workspace.session, ("verbatim", "discarded"))
+    if not workspace.project.is_home:
+        sections.append(pick.earlier_decisions())
+    return _pack(workspace, opening, sections, pick)
+
+
+def news(workspace: Workspace, since: float, given: list[str]) -> Injection:
+    """For a context that still holds an earlier injection: only what has changed."""
+    held = set(given)
+    pick = Selection(workspace, lambda entry: entry.id in held, since)
+    closed = workspace.ledger.closed_among(given, since)
+    lifted = [Item("", f"- [{entry.id}] {clip(entry.text, 80)}") for entry in closed if entry.kind in wording.STANDING]
+    sections = [Section(tr("No longer in force"), lifted, selection.CONSTRAINTS, workspace.host.hint("log"))]
+    sections += _standing(workspace, pick) + pick.items(workspace.session)
+    if not workspace.project.is_home:
+        sections.append(pick.earlier_decisions())
+    return _pack(workspace, tr("What Cairn has recorded since this session last ran."), sections, pick)
+
+
+def binding(workspace: Workspace) -> list[str]:
+    """The holders of the constraints that bind the calling session."""
+    own = [holders.chain(workspace.session), holders.heir(workspace.session)]
+    return own if workspace.project.is_home else [holders.PROJECT, *own]
+
+
+def _standing(workspace: Workspace, pick: Selection) -> list[Section]:
+    return [pick.constraints(tr("Constraints"), *binding(workspace)), pick.decisions(workspace.session)]
+
+
+def _settled_by(incoming: Brief, summary: str) -> Callable[[Entry], bool]:
+    """Tells which entries the summary holds, replaces or ends."""
+    named = set()
+    for bucket, items in incoming.buckets.items():
+        for item in items:
+            named.update(item.get("supersedes", ()))
+            if bucket == "discarded" or item.get("text") != item.get("id"):  # a bare id tells the agent nothing
+                named.add(item.get("id"))
+    squeezed = squeeze(summary)
+
+    def holds(entry: Entry) -> bool:
+        if entry.kind == "verbatim":
+            return entry.text in summary and not _has_blank_run(entry.text)
+        return entry.id in named or squeeze(entry.text).rstrip(".") in squeezed
+
+    return holds
+
+
+def _has_blank_run(code: str) -> bool:
+    return "\n\n\n" in code.replace(" ", "").replace("\t", "")
+
+
+def _collapsed_code(workspace: Workspace, incoming: Brief) -> Section:
+    """Claude Code squeezes runs of blank lines in a summary, so such code is no longer exact there."""
+    damaged = [item for item in incoming.buckets["verbatim"] if _has_blank_run(item["text"])]
+    items = [Item("", render.bullet("verbatim", item)) for item in damaged]
+    return Section(tr("Verbatim"), items, selection.VERBATIM, workspace.host.hint("resume"))
+
+
+def _pack(
+    workspace: Workspace, opening: str, sections: list[Section], pick: Selection, *, even_if_empty: bool = False
+) -> Injection:
+    if not even_if_empty and not any(section.items for section in sections):
+        return "", pick.withheld
+    text, keys = budget.pack(opening, sections, workspace.settings["injection_bytes"])
+    return text, keys + pick.withheld

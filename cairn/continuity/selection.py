@@ -1,0 +1,95 @@
+"""Picks ledger entries for an injection, section by section, each entry once."""
+
+from __future__ import annotations
+
+from cairn.brief import render
+from cairn.continuity import wording
+from cairn.continuity.budget import Item, Section
+from cairn.continuity.workspace import Workspace
+from cairn.i18n import tr
+from cairn.ledger import entry as holders
+from cairn.ledger.entry import Entry
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# The order of filling. Earlier sessions' decisions have no bound, so they come after the brief's own items.
+CONSTRAINTS, DECISIONS, NEXT, VERBATIM, DISCARDED, EVIDENCE, SUMMARY, EARLIER_DECISIONS = range(8)
+_RANKS = {"next_step": NEXT, "open_question": NEXT, "verbatim": VERBATIM, "discarded": DISCARDED, "evidence": EVIDENCE}
+FETCH = 300  # of one holder and kind: more than can ever fit
+FETCH_EARLIER = 120
+
+
+class Selection:
+    """`in_context` says which entries the agent still has. Only those stated after `since` are looked at."""
+
+    def __init__(
+        self, workspace: Workspace, in_context: Callable[[Entry], bool] | None = None, since: float = -1.0
+    ) -> None:
+        self._workspace, self._ledger = workspace, workspace.ledger
+        self._in_context, self._since = in_context, since
+        self._seen: dict[str, str] = {}
+        self._counted = 0  # decisions that an earlier section reports as left out
+        self.withheld: list[str] = []
+
+    def constraints(self, title: str, *names: str) -> Section:
+        return self._section(title, "constraint", names, CONSTRAINTS)
+
+    def decisions(self, *sessions: str) -> Section:
+        return self._section(tr("Decisions"), "decision", tuple(map(holders.chain, sessions)), DECISIONS)
+
+    def earlier_decisions(self) -> Section:
+        """Those of this branch, then those of others."""
+        branch = self._workspace.project.branch
+        entries, more = ([], 0) if self._counted else self._fetch(holders.on_branch(branch), "decision", FETCH_EARLIER)
+        items = [Item(entry.id, wording.bullet(entry)) for entry in entries]
+        if not more and not self._counted:
+            for entry in self._fetch(holders.PROJECT, "decision", FETCH_EARLIER)[0]:
+                items.append(Item(entry.id, wording.bullet(entry, tr("branch {name}", name=entry.branch))))
+        seen = sum(kind == "decision" for kind in self._seen.values())
+        unread = max(0, self._ledger.count_held(holders.PROJECT, "decision", self._since) - seen - self._counted)
+        title = tr("Decisions of other sessions")
+        return Section(title, items, EARLIER_DECISIONS, self._workspace.host.hint("log"), unread)
+
+    def items(self, session: str, kinds: tuple[str, ...] = tuple(_RANKS)) -> list[Section]:
+        """The rest of a chain's current brief."""
+        titles, chain = render.headings(), (holders.chain(session),)
+        return [self._section(titles[wording.BUCKET_OF[kind]], kind, chain, _RANKS[kind]) for kind in kinds]
+
+    def prose(self, brief: Entry) -> Section:
+        """A plain summary, or what a brief says outside its buckets. This alone may be cut."""
+        is_plain = brief.data.get("form") != "brief"
+        text, hint = brief.text if is_plain else brief.data.get("notes", ""), self._workspace.host.hint("resume")
+        cuts = [length for length in (200, 500, 1000, 1500, 2000, 3000, 4000, 6000, 8000) if length < len(text)]
+        forms = [quoted(text[:length] + " " + tr("[… cut; the rest: {hint}]", hint=hint)) for length in cuts]
+        forms += [quoted(text)] if 0 < len(text) < 9000 else []
+        title = tr("Summary (no brief was written)") if is_plain else tr("Notes")
+        return Section(title, [Item("", *forms)] if forms else [], SUMMARY, hint)
+
+    def _section(self, title: str, kind: str, names: tuple[str, ...], rank: int) -> Section:
+        items, unread = [], 0
+        for holder in dict.fromkeys(names):
+            entries, read = self._fetch(holder, kind, FETCH)
+            items += [Item(entry.id, wording.bullet(entry)) for entry in entries]
+            unread += self._ledger.count_held(holder, kind, self._since) - read if read else 0
+        if kind == "decision":
+            self._counted += unread
+        return Section(title, items, rank, self._workspace.host.hint("resume"), unread)
+
+    def _fetch(self, holder: str, kind: str, limit: int) -> tuple[list[Entry], int]:
+        """The entries that are news and, if there may be more, how many were read."""
+        entries, news = self._ledger.held(holder, kind, limit + len(self._seen), self._since), []
+        full = len(entries) == limit + len(self._seen)
+        for entry in entries:
+            if entry.id not in self._seen:
+                self._seen[entry.id] = kind
+                if self._in_context and self._in_context(entry):
+                    self.withheld.append(entry.id)
+                else:
+                    news.append(entry)
+        return news, len(entries) if full else 0
+
+
+def quoted(text: str) -> str:
+    return "> " + text.replace("\n", "\n> ")

@@ -1,0 +1,104 @@
+"""What hooks remember between calls, in small JSON files, so that an idle hook opens no database."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from cairn import config
+from cairn.support import fastjson, files
+from cairn.support.text import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.project import Project
+    from cairn.support.fastjson import Json
+
+MAX_FILES = 600
+MAX_RECENT = 20
+
+
+def path_of(session: str, suffix: str = "json") -> str:
+    return config.home_path("sessions", f"{digest(session)}.{suffix}")
+
+
+def _lock() -> files.Lock:
+    return files.Lock(config.home_path("sessions.lock"), patience=1.0)
+
+
+class State:
+    """One session's notes. `with state as notes:` changes them safely beside parallel hooks.
+
+    project, folder, host, transcript: where the session runs
+    told, given:  when this context last got an injection, and the ids that it holds
+    compacting:   a compaction has begun; `summary` is its text, if that came before the session's restart
+    owed, paid:   an injection is due after a compaction; it has been given
+    notice:       a line that the user has yet to see
+    """
+
+    def __init__(self, session: str) -> None:
+        self._path = path_of(session)
+        self.notes: Json = files.read_object(self._path)
+
+    def __enter__(self) -> Json:
+        self._lock = _lock()
+        self._lock.__enter__()
+        self.notes = files.read_object(self._path) or self.notes
+        return self.notes
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        try:
+            if failure is None:
+                files.write(self._path, fastjson.dumps({key: value for key, value in self.notes.items() if value}))
+        finally:
+            self._lock.__exit__()
+
+    def update(self, **changes: object) -> None:
+        if any((self.notes.get(key) or None) != (value or None) for key, value in changes.items()):
+            with self as notes:
+                notes.update(changes)
+
+    def give(self, ids: list[str], ended: list[str] | None = None) -> None:
+        """Notes that the context now holds these entries, and knows that those have `ended`."""
+        with self as notes:
+            held = dict.fromkeys([*notes.get("given", ()), *ids])
+            notes["given"] = [entry_id for entry_id in held if entry_id not in (ended or ())][-1000:]
+
+
+def recent(project: Project) -> list[Json]:
+    """The project's last sessions (`id`, `host`, `worktree`, `transcript`), the most recently active first."""
+    found = _listed(project)
+    return sorted(found, key=lambda seen: -max(seen["seen"], files.modified(seen["transcript"])))
+
+
+def note_recent(project: Project, session: str, host: str, transcript: str, *, cleared: bool = False) -> None:
+    seen = {"id": session, "host": host, "worktree": project.worktree, "transcript": transcript, "seen": time.time()}
+    with _lock():
+        others = [other for other in recent(project) if other["id"] != session]
+        _store_recent(project, [{**seen, "cleared": cleared}, *others][:MAX_RECENT])
+
+
+def forget(project: Project, session: str) -> None:
+    files.remove(path_of(session), path_of(session, "window"))
+    with _lock():
+        _store_recent(project, [other for other in _listed(project) if other["id"] != session])
+
+
+def prune() -> None:
+    """Keeps the newest files. A session without one is simply given everything again."""
+    folder = config.home_path("sessions")
+    paths = [f"{folder}{os.sep}{name}" for name in files.names_in(folder)]
+    if len(paths) > MAX_FILES:
+        files.remove(*sorted(paths, key=files.modified)[: -MAX_FILES * 2 // 3])
+
+
+def _listed(project: Project) -> list[Json]:
+    return fastjson.objects_at(files.read_object(_recent_path(project)), "sessions")
+
+
+def _store_recent(project: Project, sessions: list[Json]) -> None:
+    files.write(_recent_path(project), fastjson.dumps({"sessions": sessions}))
+
+
+def _recent_path(project: Project) -> str:
+    return config.home_path("projects", project.id + ".recent")

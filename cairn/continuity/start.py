@@ -1,0 +1,68 @@
+"""A session starts, or starts again: works out what its context lacks."""
+
+from __future__ import annotations
+
+import time
+
+from cairn.continuity import injection, pending, sessions
+from cairn.continuity.events import attempt
+from cairn.continuity.host import Call, Reply
+from cairn.continuity.workspace import Workspace
+from cairn.errors import DamagedStoreError
+from cairn.ledger import entry as holders
+
+CLEAR_WINDOW = 60  # seconds within which a session that ended by /clear is taken for the predecessor
+
+
+def begin(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
+    try:
+        attempt(call.event, lambda: pending.store_waiting(workspace))
+        now = time.time()
+        text, given, fresh_context = _compose(workspace, call, state)
+    except DamagedStoreError as error:
+        from cairn import errors
+
+        errors.log(call.event, error)
+        return Reply(notice=f"Cairn: {error}")
+
+    def remember() -> None:
+        with state as notes:
+            earlier = [] if fresh_context else notes.get("given", [])
+            notes.update(told=now, given=list(dict.fromkeys(earlier + given)), summary="")
+
+    attempt(call.event, remember)
+    return Reply(text)
+
+
+def _compose(workspace: Workspace, call: Call, state: sessions.State) -> tuple[str, list[str], bool]:
+    notes = state.notes
+    if call.cause == "compact":
+        return (*injection.after_compaction(workspace, notes.get("summary", "")), True)
+    predecessor = _predecessor(workspace, call)
+    if predecessor:
+        attempt(call.event, lambda: inherit(workspace, predecessor))
+    if call.cause == "fork" and predecessor:
+        parent = sessions.State(predecessor).notes
+        attempt(call.event, lambda: state.update(told=parent.get("told"), given=parent.get("given")))
+    if call.cause in ("resume", "fork") and (told := state.notes.get("told")):
+        return (*injection.news(workspace, told, state.notes.get("given", [])), False)
+    return (*injection.for_new_session(workspace, predecessor or call.session), True)
+
+
+def inherit(workspace: Workspace, predecessor: str) -> None:
+    if workspace.ledger.held(holders.chain(predecessor), "constraint", 1):
+        from cairn.ledger import recording
+
+        recording.inherit(workspace.ledger, predecessor, workspace.origin())
+
+
+def _predecessor(workspace: Workspace, call: Call) -> str:
+    if call.cause not in ("clear", "fork") or (call.cause == "clear" and workspace.project.is_home):
+        return ""
+    here = (workspace.host.name, workspace.project.worktree)
+    others = [s for s in sessions.recent(workspace.project) if (s["host"], s["worktree"]) == here]
+    others = [seen for seen in others if seen["id"] != call.session]
+    if call.cause == "fork":
+        return workspace.host.parent_of_fork(call, others)
+    cleared = [seen for seen in others if seen["cleared"] and time.time() - seen["seen"] < CLEAR_WINDOW]
+    return max(cleared, key=lambda seen: seen["seen"])["id"] if cleared else ""

@@ -1,0 +1,53 @@
+"""A project with its settings and stores, each opened on first use."""
+
+from __future__ import annotations
+
+from cairn import config
+from cairn.project import Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from cairn.continuity.host import Host
+    from cairn.ledger.entry import Origin
+    from cairn.ledger.store import Ledger
+
+COMMAND_PATIENCE = 15.0
+
+
+class Workspace:
+    """`session` and `host` say who is calling. `patience` is how many seconds a locked store is waited for."""
+
+    def __init__(
+        self,
+        project: Project,
+        host: Host,
+        session: str,
+        host_named: Callable[[str], Host],
+        patience: float = COMMAND_PATIENCE,
+    ) -> None:
+        self.project, self.host, self.session, self.host_named = project, host, session, host_named
+        self.settings = config.Settings(project.settings)
+        self.patience = patience
+        self._ledger: Ledger | None = None
+
+    @property
+    def ledger(self) -> Ledger:
+        if self._ledger is None:
+            from cairn.ledger.store import Ledger
+
+            self._ledger = Ledger(config.ledger_path(), self.project.id, self.patience)
+        return self._ledger
+
+    def origin(self) -> Origin:
+        from cairn.ledger.entry import Origin
+        from cairn.support.text import digest
+
+        worktree, branch = self.project.worktree, self.project.branch
+        # Handoffs from a plain shell form one chain for each checkout and branch.
+        return Origin(worktree, branch, self.session or "shell-" + digest(f"{worktree}:{branch}"), self.host.name)
+
+    def close(self) -> None:
+        if self._ledger:
+            self._ledger.database.close()

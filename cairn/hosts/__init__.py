@@ -1,0 +1,40 @@
+"""The hosts. Each folder turns one host's formats into plain values; `NAMES` is the only list of them."""
+
+from __future__ import annotations
+
+import os
+
+from cairn import project
+from cairn.continuity.host import Host
+from cairn.continuity.workspace import Workspace
+from cairn.support.text import well_formed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.hosts.protocol import Adapter
+    from cairn.support.fastjson import Json
+
+NAMES = ("claude",)
+
+
+def adapter(name: str) -> Adapter:
+    host: Adapter = __import__(f"cairn.hosts.{name}.adapter", fromlist=["HOST"]).HOST
+    return host
+
+
+def named(name: str) -> Host:
+    return adapter(name) if name in NAMES else Host()
+
+
+def sender_of(payload: Json) -> Adapter:
+    """Claude Code has no mark of its own, so it is whoever no other host claims to be."""
+    return next((host for host in map(adapter, NAMES[1:]) if host.sent(payload)), None) or adapter(NAMES[0])
+
+
+def workspace(folder: str = "", session: str = "") -> Workspace:
+    """For a command. One that an agent runs belongs to that agent's session."""
+    here = project.of_command(folder or os.getcwd())
+    for host in map(adapter, NAMES):
+        if calling := os.environ.get(host.session_variable):
+            return Workspace(here, host, well_formed(session or calling), named)
+    return Workspace(here, Host(), well_formed(session), named)

@@ -1,0 +1,39 @@
+"""What a plugin installed through `/plugin install` does about its own set-up when a session starts."""
+
+from __future__ import annotations
+
+import os
+
+from cairn import config
+from cairn.continuity.host import Call
+from cairn.i18n import tr
+from cairn.support import files
+
+
+def at_start(call: Call) -> str:
+    """Returns the offer to set up, the first time."""
+    try:
+        if os.path.exists(config.home_path("bin", "cairn")):
+            _follow_updates()
+        elif call.cause == "startup" and _first_time():
+            return tr("Cairn is on. Run /cairn:setup once to add its status line and the `cairn` command.")
+    except OSError:
+        pass  # an offer that cannot be remembered would come at every start
+    return ""
+
+
+def _follow_updates() -> None:
+    """The host moves the plugin's folder with each version; the installed launcher reads where it is now."""
+    pointer, line = config.home_path("root"), os.environ["CLAUDE_PLUGIN_ROOT"] + "\n"
+    if os.fsdecode(files.read_bytes(pointer)) != line:
+        files.write(pointer, line)
+
+
+def _first_time() -> bool:
+    """Nobody may be watching a headless run, so that does not use up the offer to a person."""
+    headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+    markers = [config.home_path("hosts", name) for name in ("setup-offered", "setup-offered-headless")[: 1 + headless]]
+    if any(map(os.path.exists, markers)):
+        return False
+    files.write(markers[-1], "")
+    return True

@@ -1,0 +1,105 @@
+"""Claude Code's settings.json, in which Cairn sets only the status line."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+from typing import Any
+
+from cairn import config
+from cairn.install import launcher
+from cairn.support import fastjson, files
+
+_BOTH = """\
+#!/bin/sh
+# Written by `cairn install`: the status line that you had, with Cairn's zone after it.
+payload=$(cat)
+theirs=$(printf '%s\\n' "$payload" | sh -c {theirs})
+printf '%s' "${{theirs:+$theirs · }}"
+printf '%s\\n' "$payload" | {ours}
+"""
+_LEFT_BY_HOST = ("enabledPlugins", "extraKnownMarketplaces")
+
+
+def folder() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(config.user_home(), ".claude")
+
+
+def path() -> str:
+    """With symlinks resolved, so that a link into somebody's dotfiles stays a link."""
+    return os.path.realpath(os.path.join(folder(), "settings.json"))
+
+
+def read() -> dict[str, Any]:
+    return config.read_file(path())
+
+
+def has_status_line() -> bool:
+    return fastjson.text_at(read(), "statusLine", "command") in (_alone(), launcher.for_shell(_script_path()))
+
+
+def remember() -> None:
+    """Notes how the file stood before the first install. The file may hold keys, so it is not copied."""
+    if not os.path.exists(_record_path()):
+        text = files.decode(files.read_bytes(path()))
+        indent = re.search(r"\n([ \t]+)", text)
+        before = {
+            "existed": os.path.exists(path()),
+            "keys": list(read()),
+            "indent": indent[1] if indent else None,
+            "newline": "\r\n" if "\r\n" in text else "\n",
+            "ending": text[len(text.rstrip()) :],
+        }
+        files.write(_record_path(), fastjson.dumps(before), durable=True)
+
+
+def set_status_line() -> None:
+    if has_status_line() and (os.path.exists(_script_path()) or _alone() == read()["statusLine"]["command"]):
+        return
+    settings, record = read(), files.read_object(_record_path())
+    theirs = record.get("statusLine") if has_status_line() else settings.get("statusLine")
+    files.write(_record_path(), fastjson.dumps({**record, "statusLine": theirs}), durable=True)
+    line = {"type": "command", "command": _alone()}
+    # The same line by hand, or from another CAIRN_HOME, is replaced rather than shown twice.
+    if (command := fastjson.text_at(theirs, "command")) and not re.search(r"cairn['\"]? statusline$", command):
+        files.write(_script_path(), _BOTH.format(theirs=shlex.quote(command), ours=_alone()), 0o700)
+        line = {**(theirs or {}), "command": launcher.for_shell(_script_path())}
+    _write({**settings, "statusLine": line}, record)
+
+
+def restore() -> None:
+    """A status line that the user set since is theirs, and stays."""
+    settings, record = read(), files.read_object(_record_path())
+    if has_status_line():
+        settings["statusLine"] = record.get("statusLine")
+    for key in ("statusLine", *_LEFT_BY_HOST):
+        if key in settings and not settings[key] and key not in record.get("keys", ()):
+            del settings[key]
+    if record and not settings and not record["existed"]:
+        files.remove(path())
+    elif os.path.exists(path()) and (record or settings != read()):
+        order = dict.fromkeys([*record.get("keys", ()), *settings])
+        _write({key: settings[key] for key in order if key in settings}, record)
+    files.remove(_record_path(), _script_path())
+
+
+def _alone() -> str:
+    return launcher.for_shell(launcher.path()) + " statusline"
+
+
+def _script_path() -> str:
+    return config.home_path("bin", "statusline")
+
+
+def _record_path() -> str:
+    return config.home_path("hosts", "claude.before.json")
+
+
+def _write(settings: dict[str, Any], record: dict[str, Any]) -> None:
+    style = record if record.get("keys") else {"indent": 2, "newline": "\n", "ending": "\n"}
+    text = json.dumps(settings, indent=style["indent"], ensure_ascii=False).replace("\n", style["newline"])
+    mode = os.stat(path()).st_mode & 0o777 if os.path.exists(path()) else 0o600
+    files.write(path(), text + style["ending"], mode, durable=True)
+    os.chmod(path(), mode)

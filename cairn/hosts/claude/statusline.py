@@ -1,0 +1,76 @@
+"""`cairn statusline`. It runs several times a second, and always ends with 0."""
+
+from __future__ import annotations
+
+from cairn import config, errors, project, zone
+from cairn.support import fastjson, files, streams
+from cairn.support.fastjson import dig, number_at, text_at
+from cairn.support.text import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+
+def run() -> int:
+    line = zone.line(None, "")
+    try:
+        try:
+            payload = streams.read_payload()
+            folder = text_at(payload, "workspace", "project_dir") or text_at(payload, "cwd") or "."
+            settings = config.Settings(project.of_session(folder).settings)
+            line = zone.line(_fraction(payload, settings["window"]), _model(payload))
+        finally:
+            streams.show(line)
+        if settings["enabled"]:
+            _leave_window(payload)
+    except BaseException as error:
+        errors.log("statusline", error)
+    return 0
+
+
+def window_path(session: str) -> str:
+    return config.home_path("sessions", digest(session) + ".window")
+
+
+def _model(payload: Json) -> str:
+    return text_at(payload, "model", "display_name") or text_at(payload, "model", "id")
+
+
+def _used(context: Json) -> float:
+    """Of the last request only: older clients keep a running sum in `total_input_tokens`."""
+    names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    if isinstance(dig(context, "current_usage"), dict):
+        return sum(number_at(context, "current_usage", name) or 0 for name in names)
+    return number_at(context, "total_input_tokens") or 0
+
+
+def _fraction(payload: Json, override: int | None) -> float | None:
+    context = dig(payload, "context_window")
+    percent, used = number_at(context, "used_percentage"), _used(context)
+    size = number_at(context, "context_window_size")
+    if percent is None and size and dig(context, "current_usage"):
+        percent = 100 * used / size
+    # After a compaction the host sends either nulls or zeros; neither is a measurement.
+    if percent is None or not (percent or used):
+        return None
+    return max(percent / 100, (used or percent * (size or 0) / 100) / override if override else 0)
+
+
+def _leave_window(payload: Json) -> None:
+    """Only the status line learns the window that the host enforces, so it tells the hooks and tools."""
+    context, session = dig(payload, "context_window"), text_at(payload, "session_id")
+    percent, size = number_at(context, "used_percentage"), number_at(context, "context_window_size")
+    if session and percent and size and (used := _used(context)):
+        news = {"window": enforced_window(used, percent, size), "model": text_at(payload, "model", "id")}
+        if files.read_object(window_path(session)) != news:
+            files.write(window_path(session), fastjson.dumps(news))
+
+
+def enforced_window(used: float, percent: float, size: float) -> int:
+    """The roundest window that agrees with the host's rounded percentage."""
+    low, high = used * 100 / (percent + 0.5), used * 100 / max(percent - 0.5, 0.01)
+    if size <= high:
+        return int(size)
+    estimates = (round(used * 100 / percent / step) * step for step in (100_000, 50_000, 10_000, 1000))
+    return next((window for window in estimates if low <= window <= high), round(used * 100 / percent))

@@ -1,0 +1,48 @@
+"""The hook protocol that the hosts share. A host's adapter overrides what it does differently."""
+
+from __future__ import annotations
+
+import os
+
+from cairn.continuity.host import Call, Host, Reply
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.support import fastjson
+from cairn.support.fastjson import text_at
+from cairn.support.text import well_formed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+_TAKES_CONTEXT = {
+    "session-start": "SessionStart",
+    "prompt": "UserPromptSubmit",
+    "tool": "PostToolUse",
+    "subagent-start": "SubagentStart",
+}
+
+
+class Adapter(Host):
+    session_variable = ""  # names the session in the agent's shell
+
+    def sent(self, payload: Json) -> bool:
+        return False
+
+    def read_call(self, event: str, payload: Json) -> Call:
+        session = well_formed(text_at(payload, "session_id"))
+        if not session:
+            raise CairnError(tr("The host's payload has no session_id."))
+        call = Call(event, session, text_at(payload, "cwd") or os.getcwd(), text_at(payload, "transcript_path"))
+        call.agent = text_at(payload, "agent_id")
+        call.cause = text_at(payload, "source") or text_at(payload, "trigger") or text_at(payload, "reason")
+        return call
+
+    def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
+        output: Json = {"systemMessage": reply.notice} if reply.notice else {}
+        if reply.context and call.event in _TAKES_CONTEXT:
+            name = _TAKES_CONTEXT[call.event]
+            if text_at(payload, "hook_event_name") == name + "Failure":
+                name += "Failure"
+            output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": reply.context}
+        return fastjson.dumps(output) if output else ""

@@ -1,0 +1,1 @@
+"""Puts Cairn on a machine, checks it there, and takes it off again."""

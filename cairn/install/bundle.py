@@ -1,0 +1,53 @@
+"""The copy of the plugin's own files under CAIRN_HOME. Hosts install from it, so a checkout may go away."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from cairn import config
+
+PARTS = (".claude-plugin", "bin", "hooks", "plugin", "skills", "LICENSE", "README.md")
+_PACKAGE = Path(__file__).resolve().parent.parent
+_IN_WHEEL = "_plugin"
+
+
+def folder() -> str:
+    return config.home_path("plugin")
+
+
+def source() -> Path:
+    """Where the manifests are: beside the package in a checkout, inside it in a wheel."""
+    return _PACKAGE / _IN_WHEEL if (_PACKAGE / _IN_WHEEL).is_dir() else _PACKAGE.parent
+
+
+def copy_to(target: Path) -> None:
+    junk = shutil.ignore_patterns("__pycache__", "*.pyc", ".DS_Store", _IN_WHEEL)
+    shutil.copytree(_PACKAGE, target / "cairn", ignore=junk, copy_function=shutil.copyfile)
+    for name in PARTS:
+        if (source() / name).is_dir():
+            shutil.copytree(source() / name, target / name, ignore=junk, copy_function=shutil.copyfile)
+        else:
+            shutil.copyfile(source() / name, target / name)
+    for path in target.rglob("*"):
+        if path.is_dir() or path.name == "cairn":  # the launchers; a wheel or a read-only source loses their mode
+            path.chmod(0o755)
+
+
+def refresh() -> None:
+    """Swaps in a new copy, so that a running session never sees half of one."""
+    os.makedirs(config.home_path(), 0o700, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=config.home_path()) as scratch:
+        new, current = Path(scratch, "new"), Path(folder())
+        copy_to(new)
+        if _contents(new) != _contents(current):
+            if current.exists():
+                current.rename(Path(scratch, "old"))
+            new.rename(current)
+            shutil.rmtree(config.home_path("bytecode"), ignore_errors=True)
+
+
+def _contents(root: Path) -> dict[Path, bytes]:
+    return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}

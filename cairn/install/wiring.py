@@ -1,0 +1,75 @@
+"""What the installer needs of a host. Each folder under `hosts/` has one subclass, in its `wiring.py`."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+from abc import ABC, abstractmethod
+from typing import Any
+
+from cairn import config
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.install import bundle
+from cairn.install.steps import Steps
+from cairn.support import fastjson
+from cairn.support.text import clip
+
+PLUGIN, MARKETPLACE = "cairn@cairn", "cairn"
+
+
+class Wiring(ABC):
+    program: str
+    title: str
+
+    @property
+    def path(self) -> str | None:
+        return shutil.which(self.program)
+
+    @abstractmethod
+    def check_settings(self) -> None:
+        """Raises if the host's settings cannot be changed safely."""
+
+    @abstractmethod
+    def install(self, steps: Steps) -> None: ...
+
+    @abstractmethod
+    def uninstall(self, steps: Steps) -> None: ...
+
+    @abstractmethod
+    def is_wired(self) -> bool: ...
+
+    def call(self, *arguments: str, timeout: float = 120) -> subprocess.CompletedProcess[str]:
+        try:
+            return subprocess.run(
+                [self.path or self.program, *arguments],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=timeout,
+                cwd=config.user_home(),  # a project's own settings must not take part
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise self._failure(arguments, str(error)) from None
+
+    def run(self, *arguments: str) -> str:
+        done = self.call(*arguments)
+        if done.returncode:
+            raise self._failure(arguments, done.stderr.strip() or done.stdout)
+        return done.stdout
+
+    def ask(self, *arguments: str) -> Any:
+        try:
+            return fastjson.loads(self.run(*arguments, "--json"))
+        except ValueError as error:
+            raise self._failure(arguments, str(error)) from None
+
+    def _failure(self, arguments: tuple[str, ...], cause: str) -> CairnError:
+        command = " ".join([self.program, *arguments])
+        return CairnError(tr("`{command}` failed: {cause}", command=command, cause=clip(cause, 600)))
+
+
+def is_our_copy(path: str) -> bool:
+    return bool(path) and os.path.realpath(path) == os.path.realpath(bundle.folder())

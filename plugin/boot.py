@@ -1,0 +1,43 @@
+"""The launcher's way into the package. Python compiles this file at every start, so it stays tiny."""
+
+import os
+import sys
+
+origin, state, *arguments = sys.argv[1:]
+root = os.path.abspath(os.path.join(__file__, "..", ".."))
+machinery = sys.modules["_frozen_importlib_external"]  # importlib.machinery, without the cost of importing it
+
+
+class Loader(machinery.SourceFileLoader):  # type: ignore[name-defined, misc]
+    """Keeps Cairn's bytecode, and only Cairn's, under CAIRN_HOME: hosts checksum the plugin's folder."""
+
+    def get_code(self, name: str) -> object:
+        sys.pycache_prefix = os.path.join(state, "bytecode")
+        try:
+            return super().get_code(name)
+        finally:
+            sys.pycache_prefix = None
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> object:
+        if name.partition(".")[0] != "cairn":
+            return None
+        stem = os.path.join(root, *name.split("."))
+        source = stem + ".py" if os.access(stem + ".py", os.F_OK) else os.path.join(stem, "__init__.py")
+        return machinery.spec_from_file_location(name, source, loader=cls(name, source))
+
+
+if origin == "found":
+    try:
+        os.makedirs(state, 0o700, exist_ok=True)
+        with open(f"{state}/python.{os.getpid()}", "wb") as memo:
+            memo.write(os.fsencode(sys.executable) + b"\n")
+        os.replace(memo.name, f"{state}/python")
+    except OSError:
+        pass  # a read-only home only costs the search each time
+sys.meta_path.insert(0, Loader)  # type: ignore[arg-type]
+
+from cairn.cli import main  # noqa: E402
+
+status = main(arguments)
+os._exit(status)  # everything is flushed and committed; tearing the interpreter down only takes time
