@@ -1,0 +1,58 @@
+"""Every start-up figure, as a ratio to a bare `python3 -I -S -c pass` in the same run, launcher included."""
+
+import itertools
+import platform
+import tempfile
+from pathlib import Path
+
+from bench import fill
+from bench.harness import Home, ratios
+
+SIZES = (100, 10_000)
+ROUNDS = 60
+
+
+def cases(home):
+    """Each case makes the arguments and the input of one call, and names what the output must hold."""
+    fresh = (f"new-{n}" for n in itertools.count())
+    context = {"used_percentage": 21, "total_input_tokens": 42_000, "context_window_size": 200_000}
+    return {
+        "statusline": (lambda: (["statusline"], home.payload("live", context_window=context)), "21%"),
+        "hook session-start": (
+            lambda: (["hook", "session-start"], home.payload(next(fresh), source="startup")),
+            "Decisions of other sessions",
+        ),
+    }
+
+
+def checked(home, make, expected):
+    def action():
+        arguments, stdin = make()
+        output = home.run(*arguments, stdin=stdin)
+        assert expected in output if expected else not output, output
+
+    return action
+
+
+def main():
+    with tempfile.TemporaryDirectory() as root:
+        homes = {size: Home(Path(root, str(size))) for size in SIZES}
+        actions, peaks = {}, {}
+        for size, home in homes.items():
+            fill.decisions(home, size)
+            for name, (make, expected) in cases(home).items():
+                actions[name, size] = checked(home, make, expected)
+                actions[name, size]()
+                arguments, stdin = make()
+                peaks[name] = home.peak_mb(*arguments, stdin=stdin)
+        measured, bare = ratios(homes[SIZES[0]], actions, ROUNDS)
+        for home in homes.values():
+            home.assert_no_errors()
+    print(f"Python {platform.python_version()}, {platform.system()}; a bare start takes {bare * 1000:.1f} ms\n")
+    print("| Call | " + " | ".join(f"{size:,}" for size in SIZES) + " | Peak MB |\n|---|" + "---|" * (len(SIZES) + 1))
+    for name, peak in peaks.items():
+        print(f"| {name} | " + " | ".join(f"{measured[name, size]:.2f}×" for size in SIZES) + f" | {peak:.0f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.kit.claude_driver import Claude
+from tests.kit.mock_anthropic import MockAnthropic
+from tests.user import ROOT, User
+
+
+@pytest.fixture(autouse=True)
+def no_real_home(tmp_path, monkeypatch):
+    """Code that runs inside the test's process must not find this machine's state or hosts either."""
+    for name in [name for name in os.environ if name.startswith(("CAIRN", "CLAUDE", "CODEX"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def user(tmp_path):
+    """Hooks hide their failures, so a test fails on any that it has not taken out of the log."""
+    user = User(tmp_path.resolve() / "home")
+    yield user
+    assert user.errors() == ""
+
+
+@pytest.fixture
+def unlucky(tmp_path):
+    """A user whose error log is expected to fill."""
+    return User(tmp_path.resolve() / "home")
+
+
+def require(path, what):
+    if not path or not os.path.exists(path):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"NOT TESTED: {what} is missing")
+    return str(path)
+
+
+def host_binary(name):
+    return require(ROOT / "tests" / "kit" / "node_modules" / ".bin" / name, f"{name} (./scripts/test gets it with npm)")
+
+
+def shared(*parts):
+    """Outside data stays beside the checkout."""
+    path = ROOT.parent.joinpath("shared", *parts)
+    if not path.exists():
+        pytest.skip(f"the sample {'/'.join(parts)} is not beside this checkout")
+    return path
+
+
+def package_index_settings():
+    """What pip needs to reach its index from a home made from scratch."""
+    found = {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "SSL_CERT"))}
+    return {"PIP_CONFIG_FILE": _PIP_FILE, **found} if _PIP_FILE else found
+
+
+_PIP_FILE = next(filter(os.path.exists, map(os.path.expanduser, ("~/.config/pip/pip.conf", "~/.pip/pip.conf"))), None)
+
+
+@pytest.fixture
+def tmux():
+    require(shutil.which("tmux"), "tmux")
+
+
+@pytest.fixture(scope="session")
+def bare_python(tmp_path_factory):
+    """The folder of a python3 that has neither pip, jsonschema nor pyyaml."""
+    folder = tmp_path_factory.mktemp("bare")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", str(folder)], check=True)
+    return folder / "bin"
+
+
+@pytest.fixture(scope="session")
+def repository(tmp_path_factory):
+    """A git copy of the working tree, as a user's host would fetch it."""
+    folder = tmp_path_factory.mktemp("repository") / "cairn"
+    junk = shutil.ignore_patterns(".git", ".venv*", "node_modules", "__pycache__", ".*_cache", "dist")
+    shutil.copytree(ROOT, folder, ignore=junk)
+    author = User(folder.parent / "home", project=folder)
+    for command in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-q", "-m", "Copy"]):
+        author.git(*command)
+    return folder
+
+
+@pytest.fixture
+def anthropic():
+    with MockAnthropic() as api:
+        yield api
+
+
+@pytest.fixture
+def claude(tmp_path, anthropic):
+    """The real Claude Code. `claude.user` runs Cairn's commands in its home and project."""
+    binary = host_binary("claude")
+    host = Claude(binary, tmp_path / "Zoë O'Neil (work)", anthropic)
+    (host.root / "programs").mkdir()
+    (host.root / "programs" / "claude").symlink_to(binary)
+    folders = [
+        os.path.dirname(sys.executable),
+        host.root / "programs",
+        os.path.dirname(shutil.which("tmux") or "/bin/"),
+    ]
+    host.env["PATH"] = os.pathsep.join(map(str, [*folders, "/usr/bin", "/bin"]))
+    host.user = User(host.home, host.project, host.env)
+    yield host
+    assert host.user.errors() == ""

@@ -1,0 +1,1 @@
+"""Drivers for the real hosts, and loopback mocks of their model APIs."""

@@ -1,0 +1,125 @@
+"""The real Claude Code against a scripted API. This shows what reaches the model, not that a model obeys it."""
+
+import json
+import shutil
+
+from cairn import __version__
+from tests.conftest import package_index_settings
+from tests.kit.mock_anthropic import Reply, ToolCall, Usage, request_text
+from tests.user import BRIEF, CODE, injected, summary_with
+
+
+def install_from_git(claude, repository):
+    url = f"{claude.api.url}/cairn.git"
+    claude.user.git("config", "--global", f"url.file://{repository}.insteadOf", url)
+    claude.run("plugin", "marketplace", "add", url)
+    claude.run("plugin", "install", "cairn@cairn")
+
+
+def last_request(claude):
+    return request_text(claude.api.seen("main")[-1])
+
+
+def test_the_manifests_are_valid(claude, repository):
+    claude.run("plugin", "validate", "--strict", str(repository))
+
+
+def test_the_loop_from_git_on_a_bare_python(claude, repository, bare_python):
+    claude.env["PATH"] = f"{bare_python}:{claude.env['PATH']}"
+    install_from_git(claude, repository)
+    session = claude.ask("Move the queue to Postgres.")["session_id"]
+    assert not injected(last_request(claude))
+    claude.api.script(Reply(summary_with(BRIEF)), kind="compact")
+    claude.compact(session)
+    assert "<cairn-brief>" in request_text(claude.api.seen("compact")[0])
+    brief = claude.user.json("log")[0]
+    assert (brief["text"], brief["validation"], brief["session"]) == (BRIEF.strip(), "unvalidated", session)
+
+    later = claude.ask("Good morning.")["session_id"]
+    (text,) = injected(last_request(claude))
+    assert all(part in text for part in ("Queue jobs in Postgres", "migrations/ by hand", "Don't commit yet", CODE))
+    claude.ask("Go on.", later)
+    assert len(injected(last_request(claude))) == 1
+    claude.ask("Try it another way.", later, args=("--fork-session",))
+    assert len(injected(last_request(claude))) == 1
+
+    claude.update_settings({"permissions": {"allow": ["Bash"]}})
+    claude.env.update(package_index_settings())
+    claude.api.script(Reply(tool_calls=[ToolCall("Bash", {"command": "cairn install"})]), Reply("Set up."))
+    claude.ask("/cairn:setup")
+    assert "Done. Cairn works" in last_request(claude)
+    assert claude.user.json("log")[0]["validation"] == "valid"
+    claude.user.run("uninstall", launcher=claude.home / ".local" / "bin" / "cairn")
+    assert "cairn.git" in claude.run("plugin", "marketplace", "list").stdout
+
+
+def test_automatic_compaction_and_a_fork_keep_a_task_constraint(claude, repository):
+    install_from_git(claude, repository)
+    session = claude.ask("Start.")["session_id"]
+    claude.api.script(Reply(summary_with(BRIEF)), kind="compact")
+    claude.auto_compact(session)
+    assert last_request(claude).count("Don't commit yet") == 1 and CODE in last_request(claude)
+    fork = claude.ask("Elsewhere.", session, args=("--fork-session",))["session_id"]
+    claude.auto_compact(fork)
+    assert "constraint: Don't commit yet" in request_text(claude.api.seen("compact")[-1])
+    assert "Don't commit yet" in injected(last_request(claude))[0]
+
+
+def test_the_status_line_and_clear_in_the_interactive_client(claude, repository, tmux):
+    install_from_git(claude, repository)
+    with claude.interactive() as terminal:
+        terminal.wait_for("/cairn:setup")
+    claude.update_settings({"statusLine": {"type": "command", "command": "echo 'my line'"}})
+    claude.user.run("install")
+    with claude.interactive() as terminal:
+        assert "/cairn:setup" not in terminal.wait_for("my line · ⚪ ctx unknown")
+        for tokens, line in ((84_000, "🟢 21% ctx"), (200_000, "🟡 50% ctx"), (300_000, "🔴 75% ctx")):
+            claude.api.script(Reply("Working.", usage=Usage(tokens)))
+            terminal.send("Work.")
+            terminal.wait_for(line)
+        claude.api.script(Reply(summary_with(BRIEF)), kind="compact")
+        terminal.send("/compact")
+        terminal.wait_for("Cairn kept 1 decision")
+        print(terminal.wait_for("⚪ ctx unknown"))
+        terminal.send("/clear")
+        claude.api.script(Reply("Fresh answer."))
+        terminal.send("What next?")
+        terminal.wait_for("Fresh answer.")
+    assert "Port the worker" in injected(last_request(claude))[0] and "Work so far" not in last_request(claude)
+
+
+def test_install_is_idempotent_and_uninstall_restores_the_settings(claude, repository, tmp_path):
+    original = json.dumps({"statusLine": {"type": "command", "command": "echo x", "padding": 1}, "hooks": {}}, indent=4)
+    (dotfile := claude.home / "dotfiles.json").write_text(original)
+    (claude.config / "settings.json").symlink_to(dotfile)
+    checkout = shutil.copytree(repository, tmp_path / "checkout")
+    claude.user.run("install", launcher=checkout / "plugin" / "cairn")
+    installed = dotfile.read_text()
+    shutil.rmtree(checkout)
+    claude.user.run("install", launcher=(command := claude.home / ".local" / "bin" / "cairn"))
+    assert dotfile.read_text() == installed != original
+    claude.user.handoff(BRIEF, launcher=command)
+    claude.ask("Hello.")
+    assert len(injected(last_request(claude))) == 1
+    claude.user.run("uninstall", launcher=command)
+    assert dotfile.read_text() == original and (claude.config / "settings.json").is_symlink() and not command.exists()
+    assert claude.user.texts("decision") == ["Queue jobs in Postgres"]
+
+
+def test_settings_that_do_not_parse_are_left_alone(claude):
+    (claude.config / "settings.json").write_text("{oops")
+    assert "settings.json is not valid JSON" in claude.user.run("install", code=1).stderr
+    assert (claude.config / "settings.json").read_text() == "{oops"
+
+
+def test_the_installed_launcher_follows_plugin_updates(claude, repository, tmp_path):
+    origin = shutil.copytree(repository, tmp_path / "origin")
+    install_from_git(claude, origin)
+    claude.user.run("install")
+    for path in (origin / "cairn" / "__init__.py", origin / ".claude-plugin" / "plugin.json"):
+        path.write_text(path.read_text().replace(__version__, "99.0.0"))
+    claude.user.git("commit", "-qam", "Release", cwd=origin)
+    claude.run("plugin", "marketplace", "update", "cairn")
+    claude.run("plugin", "update", "cairn@cairn")
+    claude.ask("Hello.")
+    assert claude.user.run("--version", launcher=claude.user.state / "bin" / "cairn").stdout == "cairn 99.0.0\n"

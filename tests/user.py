@@ -1,0 +1,129 @@
+"""A user with an empty home, who reaches Cairn as hosts and shells do: through the launcher."""
+
+import json
+import os
+import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+LAUNCHER = ROOT / "plugin" / "cairn"
+CODE = "def retry(job):\n\tif job.tries > 5:  \n\n\n\t\treturn '## Decisions'\n- not a bullet"
+BRIEF = f"""\
+## Decisions
+- Queue jobs in Postgres
+  - Why: Redis lost jobs on failover
+## Constraints
+- [project] Never edit migrations/ by hand
+- Don't commit yet
+## Verbatim
+- Retry rule:
+```python
+{CODE}
+```
+## Next steps
+- Port the worker
+"""
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"  # made up, and split so that no scanner takes it for a leak
+
+
+def summary_with(brief):
+    return f"<analysis>thinking</analysis>\n<summary>\nWork so far.\n<cairn-brief>\n{brief}\n</cairn-brief>\n</summary>"
+
+
+def injected(text):
+    """Cairn's injections inside a model request."""
+    return re.findall(r"<cairn-context>.*?</cairn-context>", text, re.DOTALL)
+
+
+class User:
+    def __init__(self, home, project=None, env=None):
+        self.home = Path(home)
+        self.home.mkdir(parents=True, exist_ok=True)
+        self.state = self.home / ".cairn"
+        path = os.pathsep.join([os.path.dirname(sys.executable), "/usr/bin", "/bin"])
+        self.env = env or {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8"}
+        self.project = Path(project) if project else self.repository("app")
+
+    def repository(self, name):
+        folder = self.home / name
+        folder.mkdir(parents=True)
+        self.git("init", "-q", "-b", "main", cwd=folder)
+        self.git("commit", "-q", "--allow-empty", "-m", "Start", cwd=folder)
+        return folder
+
+    def git(self, *args, cwd=None):
+        command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *map(str, args)]
+        done = subprocess.run(command, cwd=cwd or self.project, env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def run(self, *args, stdin="", cwd=None, env=None, code=0, launcher=LAUNCHER):
+        done = subprocess.run(
+            [str(launcher), *map(str, args)],
+            input=stdin if isinstance(stdin, bytes) else stdin.encode(),
+            cwd=cwd or self.project,
+            env={**self.env, **(env or {})},
+            capture_output=True,
+            timeout=200,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert code is None or done.returncode == code, done.stdout + done.stderr + self.errors()
+        return done
+
+    def json(self, *args, **options):
+        return json.loads(self.run(*args, "--json", **options).stdout)
+
+    def transcript_path(self, session):
+        return self.home / ".claude" / "projects" / re.sub(r"\W", "-", str(self.project)) / f"{session}.jsonl"
+
+    def hook(self, event, session="s1", cwd=None, env=None, **payload):
+        common = {"session_id": session, "cwd": str(cwd or self.project)}
+        payload = {**common, "transcript_path": str(self.transcript_path(session)), **payload}
+        return self.run("hook", event, stdin=json.dumps(payload), cwd=self.home, env=env).stdout
+
+    def context(self, event, session="s1", **payload):
+        """What a hook gives the model."""
+        reply = json.loads(self.hook(event, session, **payload) or "{}")
+        return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def start(self, session, source="startup", **payload):
+        return self.context("session-start", session, source=source, **payload)
+
+    def compact(self, session, summary, preview=True, **payload):
+        """Claude Code's order of events. Returns the injection."""
+        self.hook("pre-compact", session, trigger="manual", **payload)
+        if preview:
+            self.hook("subagent-stop", session, agent_id="a", agent_type="", last_assistant_message=summary, **payload)
+        text = self.start(session, "compact", **payload)
+        self.hook("post-compact", session, trigger="manual", compact_summary=summary, **payload)
+        return text
+
+    def clear(self, old, new):
+        self.hook("session-end", old, reason="clear")
+        return self.start(new, "clear")
+
+    def handoff(self, brief, session="s1", **options):
+        return self.json("handoff", "--session", session, stdin=brief, **options)["storedDecisionId"]
+
+    def texts(self, kind, *flags, **options):
+        return [entry["text"] for entry in self.json("log", *flags, **options) if entry["kind"] == kind]
+
+    def entry(self, text):
+        return next(e for e in self.json("log", "--all") if e["kind"] != "brief" and text in e["text"])
+
+    def sql(self, statement, database=None):
+        with closing(sqlite3.connect(database or self.state / "cairn.sqlite")) as connection, connection:
+            return connection.execute(statement).fetchall()
+
+    def errors(self):
+        log = self.state / "errors.log"
+        return log.read_text("utf-8") if log.is_file() else ""
+
+    def stored_bytes(self):
+        files = [*self.state.rglob("*"), *(self.project / ".cairn").rglob("*")]
+        program = {"bytecode", "plugin", "runtime"}
+        return b"".join(path.read_bytes() for path in files if path.is_file() and not program & set(path.parts))
