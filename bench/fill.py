@@ -1,5 +1,7 @@
 """Fills a home's stores to a given size."""
 
+import json
+
 from bench.harness import Prose
 from cairn.brief import Brief
 from cairn.ledger import recording
@@ -22,3 +24,19 @@ def decisions(home, count):
             origin = Origin(str(home.project), "main", f"old-{session}", "claude")
             recording.record(ledger, Brief(prose.sentence(20), buckets), origin, {}, strict=True)
     ledger.database.close()
+
+
+def rollout(home, name, size):
+    def line(kind, **payload):
+        return json.dumps({"type": kind, "payload": payload}, separators=(",", ":")) + "\n"
+
+    info = {"last_token_usage": {"total_tokens": 42_000}, "model_context_window": 200_000}
+    step = line("response_item", type="function_call_output", output="x" * 4000)
+    step += line("token_usage_record", model="gpt-5.5", usage={"total_tokens": 42_000})
+    step += line("event_msg", type="token_count", info=info)
+    path = home.root / ".codex" / "sessions" / f"rollout-{name}.jsonl"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w") as file:
+        file.write(line("session_meta", id=name, cwd=str(home.project)) + line("turn_context", model="gpt-5.5"))
+        file.writelines([step] * (size // len(step)))
+    return path

@@ -16,7 +16,12 @@ def cases(home):
     """Each case makes the arguments and the input of one call, and names what the output must hold."""
     fresh = (f"new-{n}" for n in itertools.count())
     context = {"used_percentage": 21, "total_input_tokens": 42_000, "context_window_size": 200_000}
+    codex = {"transcript_path": str(fill.rollout(home, "live", 1 << 20)), "turn_id": "1"}
+    handshake = '{"id":1,"method":"initialize"}\n{"id":2,"method":"tools/list"}\n'
     return {
+        "idle hook, Claude Code": (lambda: (["hook", "tool"], home.payload("live", tool_name="Bash")), ""),
+        "idle hook, Codex": (lambda: (["hook", "prompt"], home.payload("live-codex", **codex)), ""),
+        "server start to tools/list": (lambda: (["mcp"], handshake), "inputSchema"),
         "statusline": (lambda: (["statusline"], home.payload("live", context_window=context)), "21%"),
         "hook session-start": (
             lambda: (["hook", "session-start"], home.payload(next(fresh), source="startup")),
@@ -45,6 +50,10 @@ def main():
                 actions[name, size]()
                 arguments, stdin = make()
                 peaks[name] = home.peak_mb(*arguments, stdin=stdin)
+        for megabytes in (1, 500):
+            home = homes[SIZES[0]]
+            call = (["status", "--session", fill.rollout(home, f"{megabytes}mb", megabytes << 20)], "")
+            actions["status", megabytes] = checked(home, lambda call=call: call, "21% ctx · gpt-5.5")
         measured, bare = ratios(homes[SIZES[0]], actions, ROUNDS)
         for home in homes.values():
             home.assert_no_errors()
@@ -52,6 +61,7 @@ def main():
     print("| Call | " + " | ".join(f"{size:,}" for size in SIZES) + " | Peak MB |\n|---|" + "---|" * (len(SIZES) + 1))
     for name, peak in peaks.items():
         print(f"| {name} | " + " | ".join(f"{measured[name, size]:.2f}×" for size in SIZES) + f" | {peak:.0f} |")
+    print(f"\nstatus: {measured['status', 1]:.2f}× on a 1 MB rollout, {measured['status', 500]:.2f}× on 500 MB")
 
 
 if __name__ == "__main__":

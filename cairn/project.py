@@ -46,6 +46,10 @@ class Project:
                 return well_formed(branch)
         return "HEAD"
 
+    def includes(self, folder: str) -> bool:
+        """Whether a session that started in `folder` was one of this project's."""
+        return os.path.isabs(folder) and "\0" not in folder and of_session(folder).key == self.key
+
     def register(self) -> None:
         if "key" not in self._record:
             self._update()

@@ -23,8 +23,8 @@ class Usage:
 
 
 def thresholds(noise: float = 0.0) -> tuple[float, float]:
-    """Where yellow and red begin. A context full of noise wears out sooner."""
-    return round(YELLOW_FROM * (1 - noise), 6), round(RED_FROM * (1 - noise), 6)
+    """Where yellow and red begin. A context full of noise wears out sooner: at worst, twice as soon."""
+    return round(YELLOW_FROM * (1 - noise / 2), 6), round(RED_FROM * (1 - noise / 2), 6)
 
 
 def zone_of(fraction: float | None, noise: float = 0.0) -> str:
@@ -34,7 +34,7 @@ def zone_of(fraction: float | None, noise: float = 0.0) -> str:
     return "red" if fraction >= red else "yellow" if fraction >= yellow else "green"
 
 
-def line(fraction: float | None, model: str) -> str:
+def line(fraction: float | None, model: str, *, advise: bool = True) -> str:
     """`🟢 21% ctx · Opus 4.8`"""
     zone = zone_of(fraction)
     if fraction is None:
@@ -44,5 +44,5 @@ def line(fraction: float | None, model: str) -> str:
         if zone_of(percent / 100) != zone:  # 39.6 must not read as a green 40
             percent -= 1
         fill = f"{percent}% ctx"
-    advice = tr('say "Cairn handoff" or /compact') if zone == "red" else ""
+    advice = tr('say "Cairn handoff" or /compact') if advise and zone == "red" else ""
     return " · ".join(filter(None, [f"{_LIGHTS[zone]} {fill}", " ".join(model.split()), advice]))

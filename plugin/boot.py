@@ -5,6 +5,8 @@ import sys
 
 origin, state, *arguments = sys.argv[1:]
 root = os.path.abspath(os.path.join(__file__, "..", ".."))
+if os.path.basename(root) == "_plugin":  # in a wheel, the plugin's files are inside the package
+    root = os.path.abspath(os.path.join(root, "..", ".."))
 machinery = sys.modules["_frozen_importlib_external"]  # importlib.machinery, without the cost of importing it
 
 

@@ -2,11 +2,15 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
 from tests.kit.claude_driver import Claude
+from tests.kit.codex_driver import Codex
 from tests.kit.mock_anthropic import MockAnthropic
+from tests.kit.mock_responses import MockResponses
 from tests.user import ROOT, User
 
 
@@ -106,3 +110,37 @@ def claude(tmp_path, anthropic):
     host.user = User(host.home, host.project, host.env)
     yield host
     assert host.user.errors() == ""
+
+
+@pytest.fixture
+def responses():
+    with MockResponses() as api:
+        yield api
+
+
+@pytest.fixture
+def make_codex(responses):
+    """The real Codex. Its sandbox treats /tmp as writable, so its home must be elsewhere."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as root:
+        made = []
+
+        def make(**options):
+            host = Codex(binary := host_binary("codex"), Path(root, "Zoë O'Neil (work)"), responses, **options)
+            (programs := host.home.parent / "programs").mkdir()
+            (programs / "codex").symlink_to(binary)
+            host.env["PATH"] = f"{programs}:{host.env['PATH']}"
+            host.user = User(host.home, host.project, host.env)
+            made.append(host)
+            return host
+
+        yield make
+        assert [host.user.errors() for host in made] == [""] * len(made)
+
+
+@pytest.fixture
+def codex(make_codex):
+    """With Cairn installed and its hooks approved, and compactions encrypted."""
+    host = make_codex(remote_compaction=True)
+    host.user.run("install", "--host", "codex")
+    host.trust_hooks()
+    return host

@@ -59,7 +59,8 @@ def test_first_start_races_lose_no_write(user):
     for number in range(5):
         store = {"CAIRN_DB": str(user.home / f"{number}.sqlite")}
         with ThreadPoolExecutor() as pool:
-            jobs = [pool.submit(user.handoff, f"## Decisions\n- D{n}", f"s{n}", env=store) for n in range(2)]
+            jobs = [pool.submit(user.handoff, "Decision: D0", "s0", env=store)]
+            jobs.append(pool.submit(user.tool, "handoff", {"brief": "Decision: D1"}, env=store))
             jobs.append(pool.submit(user.hook, "post-compact", compact_summary=summary_with("Decision: D2"), env=store))
             jobs.append(pool.submit(user.start, "reader", env=store))
         for job in jobs:

@@ -10,10 +10,10 @@ import pytest
 from tests.user import BRIEF, ROOT
 
 LAYERS = [
-    {"support", "errors", "i18n", "config", "project", "secrets", "zone", "brief", "wrapper", "__version__"},
+    {"support", "errors", "i18n", "config", "project", "secrets", "zone", "brief", "wrapper", "models", "__version__"},
     {"ledger"},
     {"continuity"},
-    {"cli", "hosts", "install", "__main__"},
+    {"cli", "hosts", "install", "mcp", "__main__"},
 ]
 STORES = LAYERS[1]
 

@@ -127,3 +127,16 @@ class User:
         files = [*self.state.rglob("*"), *(self.project / ".cairn").rglob("*")]
         program = {"bytecode", "plugin", "runtime"}
         return b"".join(path.read_bytes() for path in files if path.is_file() and not program & set(path.parts))
+
+    def rpc(self, *messages, client="test", **options):
+        """Sends messages to a new MCP server, and returns its answers after the one to `initialize`."""
+        hello = {"id": "hello", "method": "initialize", "params": {"clientInfo": {"name": client}}}
+        lines = [m if isinstance(m, str) else json.dumps({"jsonrpc": "2.0", **m}) for m in (hello, *messages)]
+        return [json.loads(line) for line in self.run("mcp", stdin="\n".join(lines), **options).stdout.splitlines()[1:]]
+
+    def tool(self, name, arguments=None, meta=None, **options):
+        """A tool's result, or its complaint as a string."""
+        params = {"name": name, "arguments": arguments or {}, "_meta": meta}
+        (answer,) = self.rpc({"id": 1, "method": "tools/call", "params": params}, **options)
+        result = answer["result"]
+        return result["content"][0]["text"] if result.get("isError") else result["structuredContent"]

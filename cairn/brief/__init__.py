@@ -36,6 +36,9 @@ class Brief:
         self.text, self.notes, self.form = text, notes, form
         self.buckets: Buckets = {bucket: (buckets or {}).get(bucket, []) for bucket in KINDS}
 
+    def items(self) -> list[Json]:
+        return [item for items in self.buckets.values() for item in items]
+
     @property
     def item_count(self) -> int:
         return sum(map(len, self.buckets.values()))

@@ -42,6 +42,15 @@ def read(source: object, file_name: str = "") -> Brief:
     return _from_markdown(secrets.redact(wrapper.strip(text)))
 
 
+def extend(brief: Brief, bucket: str, items: list[dict[str, Any]]) -> None:
+    """Adds items that came beside the brief."""
+    _check_extent({bucket: items})
+    for number, item in enumerate(items, 1):
+        if not item[text_key(bucket)].strip():
+            refuse([f"{bucket}, {tr('item {n}', n=number)}: {tr('the text is empty')}"])
+    brief.buckets[bucket] += [_object_form(bucket, item) for item in secrets.redact_all(items)]
+
+
 def refuse(problems: list[str]) -> NoReturn:
     raise CairnError(secrets.redact(tr("The brief is invalid: {problems}", problems="; ".join(problems))))
 
@@ -85,7 +94,7 @@ def _object_form(bucket: str, item: Any) -> dict[str, Any]:
     if isinstance(item, str):
         return {text_key(bucket): item}
     listed = {name: [item[name]] for name in ("supersedes", "alternatives") if isinstance(item.get(name), str)}
-    return {**item, **{name: value for name, value in listed.items() if value != [""]}}
+    return {**item, **{name: list(filter(None, value)) for name, value in listed.items()}}
 
 
 def _check_extent(document: object) -> None:

@@ -16,6 +16,10 @@ def main(arguments: list[str] | None = None) -> int:
         from cairn.hosts.claude import statusline
 
         return statusline.run()
+    if arguments == ["mcp"]:
+        from cairn.mcp.server import Server
+
+        return Server().serve()
     from cairn.cli import dispatch
 
     return dispatch.run(arguments)

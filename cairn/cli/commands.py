@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from cairn import hosts
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -24,6 +26,13 @@ def _switch(name: str, help: str) -> Argument:
     return _value(name, help, action="store_true")
 
 
+HIDDEN = "==SUPPRESS=="  # argparse's word for a flag that is not part of the interface
+_PIN = _value(
+    "--session", "a session's id or part of its path; by default this project's newest", metavar="ID", default=""
+)
+_HOST = _value("--host", "only this host", choices=hosts.NAMES)
+_DRY_RUN = _switch("--dry-run", "say what would be done")
+_YES = _switch("--yes", "do not ask")
 _JSON = _switch("--json", "print JSON")
 _ID = _value("id", "an id, or a unique prefix of one", metavar="ID")
 
@@ -56,9 +65,38 @@ COMMANDS = {
         _value("value", "its new value", nargs="?", metavar="VALUE"),
         _switch("--project", "for this project only"),
     ),
-    "install": Command("setup.install", "Wire Cairn into the hosts on this machine."),
-    "uninstall": Command("setup.uninstall", "Undo the install. Stored data is kept."),
+    "status": Command("watching.status", "Print a Codex session's zone.", _PIN),
+    "window": Command(
+        "watching.window",
+        "Show a Codex session's zone as a live bar in a second pane.",
+        _PIN,
+        _switch("--here", "use this terminal, not a new pane"),
+    ),
+    "tab": Command(
+        "watching.tab",
+        "Show a Codex session's zone in the terminal's title.",
+        _PIN,
+        _value("--token", HIDDEN, default=""),
+    ),
+    "stop": Command("watching.stop", "End `cairn tab`."),
+    "list": Command("watching.list_sessions", "List recent Codex sessions."),
+    "install": Command("setup.install", "Wire Cairn into the hosts on this machine.", _HOST, _DRY_RUN),
+    "uninstall": Command(
+        "setup.uninstall",
+        "Undo the install. Stored data is kept.",
+        _HOST,
+        _DRY_RUN,
+        _switch("--purge", "also erase the ledger, history and settings of every project"),
+        _YES,
+    ),
+    "doctor": Command(
+        "setup.doctor",
+        "Check the installation, and give the fix for each failure.",
+        _value("--relink", "give this project the data of one that moved from there", metavar="OLD_FOLDER"),
+        _JSON,
+    ),
     "demo": Command("demo.run", "Play a sample session through the hooks, in a temporary folder."),
+    "mcp": Command("", "Serve the MCP tools on standard input and output."),
     "hook": Command("", "Handle a host's hook (the payload on standard input).", _value("event", "the hook's name")),
     "statusline": Command("", "Print the zone for Claude Code (the payload on standard input)."),
 }

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from argparse import Namespace
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 from cairn import config
 from cairn.errors import CairnError
 from cairn.i18n import tr
+from cairn.install import bundle
 from cairn.support import streams
 
 _SUMMARY = """\
@@ -38,7 +38,6 @@ The job queue moves from Redis to Postgres.
   - Why: up to 60 s late
 </cairn-brief>
 </summary>"""
-_START = "import sys; sys.path.insert(0, sys.argv.pop(1)); from cairn.cli import main; sys.exit(main())"
 
 
 class _Stage:
@@ -53,7 +52,7 @@ class _Stage:
     def send(self, *arguments: str, session: str = "today", **payload: object) -> str:
         transcript = str(self.project.parent / f"{session}.jsonl")
         done = subprocess.run(
-            [sys.executable, "-I", "-B", "-c", _START, str(Path(__file__).parents[2]), *arguments],
+            bundle.command(*arguments, home=self._environment["CAIRN_HOME"]),
             input=json.dumps(
                 {"session_id": session, "cwd": str(self.project), "transcript_path": transcript, **payload}
             ),

@@ -1,4 +1,4 @@
-"""Text that a command is given in a file or on standard input."""
+"""Text that a command is given in a file or on standard input, and answers to its questions."""
 
 from __future__ import annotations
 
@@ -26,3 +26,13 @@ def read_text(path: str | None, limit: int) -> str:
     if "\0" in text:
         raise CairnError(tr("{name} is neither UTF-8 nor UTF-16 with a BOM. Save it as UTF-8.", name=name))
     return text
+
+
+def confirm(question: str, already: bool) -> None:
+    """Returns only on a clear yes."""
+    if already:
+        return
+    sys.stderr.buffer.write(f"{question} {tr('[y/N]')} ".encode("utf-8", "replace"))
+    sys.stderr.buffer.flush()
+    if sys.stdin.buffer.readline().strip().lower() not in (b"y", b"yes", b"j", b"ja"):
+        raise CairnError(tr("Nothing was erased. Answer yes, or pass --yes."))

@@ -1,17 +1,40 @@
-"""`install` and `uninstall`."""
+"""`install`, `uninstall` and `doctor`."""
 
 from __future__ import annotations
 
 from argparse import Namespace
 
+from cairn import config, hosts
+from cairn.cli import inputs
+from cairn.continuity import relinking
+from cairn.i18n import tr
+from cairn.install import doctor as examination
 from cairn.install import installer
 from cairn.install.steps import Steps
 from cairn.support import streams
 
 
 def install(options: Namespace) -> None:
-    installer.install(Steps(streams.show, dry_run=False), None)
+    installer.install(Steps(streams.show, dry_run=options.dry_run), options.host)
 
 
 def uninstall(options: Namespace) -> None:
-    installer.uninstall(Steps(streams.show, dry_run=False), None)
+    if options.purge and not options.dry_run:
+        inputs.confirm(tr("Erase every project's ledger and history in {path}?", path=config.home_path()), options.yes)
+    installer.uninstall(Steps(streams.show, dry_run=options.dry_run), options.host, purge=options.purge)
+
+
+def doctor(options: Namespace) -> int:
+    if options.relink:
+        relinking.relink(hosts.workspace(), options.relink)
+        streams.show(tr("This project now has the data of {path}.", path=options.relink))
+        return 0
+    checks = examination.examine(hosts.workspace())
+    healthy = all(check.ok for check in checks)
+    if options.json:
+        streams.show_json({"healthy": healthy, "checks": [check._asdict() for check in checks]})
+    else:
+        for check in checks:
+            sign = "✗" if not check.ok else "!" if check.fix else "✓"
+            streams.show(f"{sign} {check.name}: {check.detail}" + (f"\n    {check.fix}" if check.fix else ""))
+    return 0 if healthy else 1

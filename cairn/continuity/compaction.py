@@ -33,6 +33,11 @@ def preview(call: Call, state: sessions.State) -> None:
 
 
 def after(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
+    if not workspace.host.summary_takes_requests:
+        # The session's restart may be reported twice or not at all, so whichever hook comes next pays.
+        with state as notes:
+            notes.update(owed=True, paid=False, compacting=False)
+        return Reply()
     notice = _keep(workspace, call.summary) if call.summary.strip() else ""
     # The host shows a hook's output after a manual compaction only; otherwise the next hook says it.
     later = notice if call.cause != "manual" else ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cairn import config, errors, project
-from cairn.continuity import sessions
+from cairn.continuity import reminders, sessions
 from cairn.continuity.host import Call, Host, Reply
 from cairn.continuity.workspace import Workspace
 from cairn.support import files
@@ -27,7 +27,8 @@ def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply |
     workspace = Workspace(_project_of(call, state), host, call.session, host_named, PATIENCE)
     if not workspace.settings["enabled"]:
         return None
-    if call.event == "session-start" or state.notes.get("project") != workspace.project.id:
+    known = [state.notes.get(key, "") for key in ("project", "folder", "transcript")]
+    if call.event == "session-start" or known != [workspace.project.id, workspace.project.worktree, call.transcript]:
         attempt(call.event, lambda: _enrol(workspace, call, state))
     try:
         return _dispatch(workspace, call, state)
@@ -50,11 +51,17 @@ def last_run_path(host: str) -> str:
 
 
 def _dispatch(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
+    if call.event in ("prompt", "tool"):
+        return reminders.during(workspace, call, state)
+    if call.event == "subagent-start":
+        return reminders.for_subagent(workspace, call, state)
     if call.event == "subagent-stop" and call.summary:
         from cairn.continuity import compaction
 
         compaction.preview(call, state)
     if call.agent:  # a subagent's compaction is its own affair
+        if call.event == "post-compact":
+            state.claim(call.agent, "compacted")
         return Reply()
     if call.event == "session-start":
         from cairn.continuity import start
@@ -66,10 +73,7 @@ def _dispatch(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
         return (compaction.before if call.event == "pre-compact" else compaction.after)(workspace, call, state)
     if call.event == "session-end" and call.cause == "clear":
         sessions.note_recent(workspace.project, call.session, workspace.host.name, call.transcript, cleared=True)
-    if call.event in ("prompt", "tool", "stop") and (notice := state.notes.get("notice")):
-        state.update(notice="")
-        return Reply(notice=notice)
-    return Reply()
+    return Reply(notice=reminders.unseen_notice(state) if call.event == "stop" else "")
 
 
 def _project_of(call: Call, state: sessions.State) -> project.Project:
@@ -92,7 +96,7 @@ def _enrol(workspace: Workspace, call: Call, state: sessions.State) -> None:
         return
     here.register()
     with state as notes:
-        if notes.get("project") != here.id:
+        if notes.get("project", here.id) != here.id:
             notes.clear()
         notes.update(project=here.id, folder=here.worktree, main=here.main_worktree, host=host)
         notes["transcript"] = call.transcript

@@ -2,25 +2,47 @@
 
 from __future__ import annotations
 
-from cairn import errors
+from collections.abc import Sequence
+
+from cairn import errors, secrets, zone
 from cairn.brief import Brief
-from cairn.continuity import capture, pending
+from cairn.brief.freezing import Frozen
+from cairn.continuity import capture, pending, sessions
 from cairn.continuity.events import attempt
 from cairn.continuity.workspace import Workspace
 from cairn.i18n import tr
+from cairn.ledger.recording import Recorded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
 
-def hand_off(workspace: Workspace, brief: Brief, *, in_context: bool, details: Json | None = None) -> Json:
-    """`in_context` says that the session's own agent wrote the brief."""
+def hand_off(
+    workspace: Workspace,
+    brief: Brief,
+    *,
+    in_context: bool,
+    details: Json | None = None,
+    required: Sequence[str] = (),
+    exact: Sequence[str] = (),
+) -> Json:
+    """`in_context` says that the session's own agent wrote the brief.
+
+    A `required` or `exact` span that the brief lacks is added to it as a Verbatim item.
+    """
     attempt("handoff", lambda: pending.store_waiting(workspace))
-    details = {**(details or {}), **capture.validation(brief)}
+    spans = {span: secrets.redact(span) for span in (*required, *exact) if span.strip()}
+    wording = "\n".join(
+        [brief.text, *(text for item in brief.items() for text in item.values() if isinstance(text, str))]
+    )
+    lacking = [kept for kept in dict.fromkeys(spans.values()) if kept not in wording]
+    brief.buckets["verbatim"] += [{"text": span} for span in lacking]
+    details = secrets.redact_all({name: value for name, value in (details or {}).items() if value})
+    details.update(capture.validation(brief))
     recorded = capture.store(workspace, brief, workspace.origin(), details, strict=True)
     if in_context:
-        attempt("handoff", lambda: capture.note_in_context(workspace, recorded))
+        attempt("handoff", lambda: _spare_the_session(workspace, recorded))
     warnings = recorded.warnings
     if recorded.damage:
         errors.log("handoff", recorded.damage)
@@ -29,12 +51,23 @@ def hand_off(workspace: Workspace, brief: Brief, *, in_context: bool, details: J
         warnings.append(tr("Stored as a plain summary.") + " " + no_headings())
     return {
         "storedDecisionId": recorded.brief_id,
+        "missingRequired": [spans[span] for span in required if span in spans and span not in wording],
         "decisionsStored": recorded.counts["decision"],
         "evidenceStored": recorded.counts["evidence"],
+        "verbatimHolds": len(Frozen(brief.text, spans.values()).holds) + len(lacking),
+        "mode": "account",
+        "egress": False,
         "stored": dict(recorded.counts),
         "validation": details["validation"],
         "warnings": warnings,
     }
+
+
+def _spare_the_session(workspace: Workspace, recorded: Recorded) -> None:
+    """It needs neither its own brief back on resuming nor, if it is in the red already, a nudge."""
+    capture.note_in_context(workspace, recorded)
+    if workspace.session and zone.zone_of(workspace.usage().fraction) == "red":
+        sessions.State(workspace.session).claim("", "nudge")
 
 
 def no_headings() -> str:

@@ -34,6 +34,11 @@ class Host:
     name = "shell"
     title = "a shell"
     summary_takes_requests = False  # whether a brief can be asked for in the compaction summary
+    announces_clear = True  # whether a cleared session's end is reported before the next one's start
+
+    def tool(self, name: str) -> str:
+        """What this host's agent calls one of Cairn's tools."""
+        return name
 
     def hint(self, command: str) -> str:
         """How this host's agent reaches one of Cairn's commands."""

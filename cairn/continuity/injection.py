@@ -67,7 +67,11 @@ def after_compaction(workspace: Workspace, summary: str) -> Injection:
     pick = Selection(workspace, _settled_by(incoming, summary) if incoming else None)
     opening = tr("Cairn's record of this session before the compaction. Where it differs, the summary wins.")
     sections = _standing(workspace, pick)
-    if incoming and incoming.form == "brief":
+    if not workspace.host.summary_takes_requests:  # so the last brief is the only one that there is
+        if brief := workspace.ledger.brief_of(holders.chain(workspace.session)):
+            opening += "\n" + tr("Brief {id} ({origin}):", id=brief.id, origin=wording.origin(workspace, brief))
+            sections += [*pick.items(workspace.session), pick.prose(brief)]
+    elif incoming and incoming.form == "brief":
         sections.append(_collapsed_code(workspace, incoming))
     elif incoming:
         sections += pick.items(workspace.session, ("verbatim", "discarded"))
@@ -87,6 +91,12 @@ def news(workspace: Workspace, since: float, given: list[str]) -> Injection:
     if not workspace.project.is_home:
         sections.append(pick.earlier_decisions())
     return _pack(workspace, tr("What Cairn has recorded since this session last ran."), sections, pick)
+
+
+def for_subagent(workspace: Workspace, limit: int) -> str:
+    section = Selection(workspace).constraints(tr("Constraints"), *binding(workspace))
+    opening = tr("From Cairn: what the user has required of this session.")
+    return budget.pack(opening, [section], limit)[0] if section.items else ""
 
 
 def binding(workspace: Workspace) -> list[str]:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MAX_FILES = 600
 MAX_RECENT = 20
+MAX_AGENTS = 50
 
 
 def path_of(session: str, suffix: str = "json") -> str:
@@ -33,6 +34,7 @@ class State:
     told, given:  when this context last got an injection, and the ids that it holds
     compacting:   a compaction has begun; `summary` is its text, if that came before the session's restart
     owed, paid:   an injection is due after a compaction; it has been given
+    said:         for each agent, what it has been told in its present context
     notice:       a line that the user has yet to see
     """
 
@@ -57,6 +59,28 @@ class State:
         if any((self.notes.get(key) or None) != (value or None) for key, value in changes.items()):
             with self as notes:
                 notes.update(changes)
+
+    def has_said(self, agent: str, what: str) -> bool:
+        return what in self.notes.get("said", {}).get(agent, ())
+
+    def claim(self, agent: str, what: str) -> bool:
+        """True for exactly one caller in each of an agent's contexts."""
+        if self.has_said(agent, what):
+            return False
+        with self as notes:
+            said = notes.setdefault("said", {})
+            first = what not in said.get(agent, ())
+            said[agent] = [*said.get(agent, ()), what]
+            for finished in [other for other in said if other][:-MAX_AGENTS]:
+                del said[finished]
+        return first
+
+    def take_back(self, agent: str, what: str) -> bool:
+        """If `what` was claimed, forgets all that the agent was told."""
+        if not self.has_said(agent, what):
+            return False
+        with self as notes:
+            return notes.get("said", {}).pop(agent, None) is not None
 
     def give(self, ids: list[str], ended: list[str] | None = None) -> None:
         """Notes that the context now holds these entries, and knows that those have `ended`."""

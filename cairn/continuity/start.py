@@ -29,6 +29,9 @@ def begin(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
         with state as notes:
             earlier = [] if fresh_context else notes.get("given", [])
             notes.update(told=now, given=list(dict.fromkeys(earlier + given)), summary="")
+            notes.update(owed=False, paid=notes.get("owed") or (notes.get("paid") and call.cause != "compact"))
+            if fresh_context:
+                notes.get("said", {}).pop("", None)
 
     attempt(call.event, remember)
     return Reply(text)
@@ -36,7 +39,9 @@ def begin(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
 
 def _compose(workspace: Workspace, call: Call, state: sessions.State) -> tuple[str, list[str], bool]:
     notes = state.notes
-    if call.cause == "compact":
+    if call.cause == "compact" and notes.get("paid"):
+        return "", [], False
+    if call.cause == "compact" or notes.get("owed"):
         return (*injection.after_compaction(workspace, notes.get("summary", "")), True)
     predecessor = _predecessor(workspace, call)
     if predecessor:
@@ -64,5 +69,7 @@ def _predecessor(workspace: Workspace, call: Call) -> str:
     others = [seen for seen in others if seen["id"] != call.session]
     if call.cause == "fork":
         return workspace.host.parent_of_fork(call, others)
+    if not workspace.host.announces_clear and not any(seen["cleared"] for seen in others):
+        return others[0]["id"] if others else ""
     cleared = [seen for seen in others if seen["cleared"] and time.time() - seen["seen"] < CLEAR_WINDOW]
     return max(cleared, key=lambda seen: seen["seen"])["id"] if cleared else ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cairn import config
+from cairn.continuity import sessions
 from cairn.project import Project
 
 TYPE_CHECKING = False
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from cairn.continuity.host import Host
     from cairn.ledger.entry import Origin
     from cairn.ledger.store import Ledger
+    from cairn.zone import Usage
 
 COMMAND_PATIENCE = 15.0
 
@@ -47,6 +49,11 @@ class Workspace:
         worktree, branch = self.project.worktree, self.project.branch
         # Handoffs from a plain shell form one chain for each checkout and branch.
         return Origin(worktree, branch, self.session or "shell-" + digest(f"{worktree}:{branch}"), self.host.name)
+
+    def usage(self, transcript: str = "") -> Usage:
+        """How full the calling session's context is."""
+        transcript = transcript or sessions.State(self.session).notes.get("transcript", "")
+        return self.host.usage(self.session, transcript).capped(self.settings["window"])
 
     def close(self) -> None:
         if self._ledger:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from cairn.hosts.protocol import Adapter
     from cairn.support.fastjson import Json
 
-NAMES = ("claude",)
+NAMES = ("claude", "codex")
 
 
 def adapter(name: str) -> Adapter:

@@ -29,6 +29,10 @@ class Adapter(Host):
     def sent(self, payload: Json) -> bool:
         return False
 
+    def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
+        """If a tool call is this host's, its session and its folder, as far as the call tells them."""
+        return None
+
     def read_call(self, event: str, payload: Json) -> Call:
         session = well_formed(text_at(payload, "session_id"))
         if not session:

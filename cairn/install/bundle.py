@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
-from cairn import config
+from cairn import config, hosts
+from cairn.continuity import events
+from cairn.support import files
 
-PARTS = (".claude-plugin", "bin", "hooks", "plugin", "skills", "LICENSE", "README.md")
+PARTS = (".claude-plugin", ".codex-plugin", "bin", "hooks", "plugin", "skills", "LICENSE", "README.md")
 _PACKAGE = Path(__file__).resolve().parent.parent
 _IN_WHEEL = "_plugin"
 
@@ -21,6 +24,12 @@ def folder() -> str:
 def source() -> Path:
     """Where the manifests are: beside the package in a checkout, inside it in a wheel."""
     return _PACKAGE / _IN_WHEEL if (_PACKAGE / _IN_WHEEL).is_dir() else _PACKAGE.parent
+
+
+def command(*arguments: str, home: str = "") -> list[str]:
+    """Runs this very Cairn with this very Python."""
+    boot = str(source() / "plugin" / "boot.py")
+    return [sys.executable, "-I", "-S", boot, "known", home or config.home_path(), *arguments]
 
 
 def copy_to(target: Path) -> None:
@@ -47,6 +56,8 @@ def refresh() -> None:
                 current.rename(Path(scratch, "old"))
             new.rename(current)
             shutil.rmtree(config.home_path("bytecode"), ignore_errors=True)
+            # Codex skips changed hooks until they are approved again, so earlier runs prove nothing.
+            files.remove(*map(events.last_run_path, hosts.NAMES))
 
 
 def _contents(root: Path) -> dict[Path, bytes]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
+import os
 import shutil
 
 from cairn import config, hosts, project
@@ -13,19 +13,21 @@ from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.install import bundle, launcher, runtime
 from cairn.install.steps import Steps
-from cairn.install.wiring import Wiring
+from cairn.install.wiring import Wiring, wirings
+from cairn.ledger import erasing
 from cairn.support import files, packages
 
-_PROGRAM_FILES = ("bin", "plugin", "runtime", "bytecode", "hosts")
-
-
-def wirings() -> dict[str, Wiring]:
-    return {name: importlib.import_module(f"cairn.hosts.{name}.wiring").WIRING for name in hosts.NAMES}
+# By name, because CAIRN_HOME may be a folder that holds other things too.
+_PROGRAM = ("bin/cairn", "plugin", "runtime", "bytecode", "hosts", "root", "python")
+_DATA = (
+    *("projects", "sessions", "history", "index", "pending", "tabs", "config.json", "models.json"),
+    *("errors.log", "errors.log.1", "config.lock", "sessions.lock", "told-no-python"),
+)
 
 
 def install(steps: Steps, only: str | None) -> None:
     chosen = _present(only)
-    for wiring in chosen:
+    for wiring in [] if steps.dry_run else chosen:
         wiring.check_settings()
     steps.do(tr("Copy the plugin to {path}", path=bundle.folder()), bundle.refresh)
     launcher.install(steps)
@@ -44,17 +46,20 @@ def install(steps: Steps, only: str | None) -> None:
         steps.say(tr("Done. Cairn works from your next session."))
 
 
-def uninstall(steps: Steps, only: str | None) -> None:
+def uninstall(steps: Steps, only: str | None, *, purge: bool) -> None:
     chosen = _present(only) if only else list(wirings().values())
-    for wiring in chosen:
+    for wiring in [] if steps.dry_run else chosen:
         wiring.check_settings()
     for wiring in chosen:
         wiring.uninstall(steps)
+    if purge:
+        steps.do(tr("Erase the data in {path}", path=config.home_path()), _remove_data)
     if any(wiring.is_wired() for wiring in wirings().values() if wiring not in chosen and wiring.path):
         return
     launcher.uninstall(steps)
-    kept = tr("Your data stays in {path}.", path=config.home_path())
-    steps.do(tr("Remove Cairn's program files.") + " " + kept, _remove_program)
+    steps.do(tr("Remove Cairn's program files"), lambda: _remove(_PROGRAM))
+    if not purge:
+        steps.say(tr("Your data stays in {path}; --purge erases it.", path=config.home_path()))
 
 
 def _present(only: str | None) -> list[Wiring]:
@@ -63,7 +68,17 @@ def _present(only: str | None) -> list[Wiring]:
     return [wiring for name, wiring in wirings().items() if wiring.path and only in (None, name)]
 
 
-def _remove_program() -> None:
-    for name in _PROGRAM_FILES:
-        shutil.rmtree(config.home_path(name), ignore_errors=True)
-    files.remove(config.home_path("root"), config.home_path("python"))
+def _remove_data() -> None:
+    erasing.erase_file(config.ledger_path())
+    _remove(_DATA)
+
+
+def _remove(names: tuple[str, ...]) -> None:
+    for path in map(config.home_path, names):
+        if os.path.isdir(path):
+            shutil.rmtree(path)
+        else:
+            files.remove(path)
+    for folder in (config.home_path("bin"), config.home_path()):
+        if os.path.isdir(folder) and not os.listdir(folder):
+            os.rmdir(folder)

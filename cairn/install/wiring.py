@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import shutil
 import subprocess
 from abc import ABC, abstractmethod
 from typing import Any
 
-from cairn import config
+from cairn import config, hosts
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.install import bundle
@@ -40,6 +41,17 @@ class Wiring(ABC):
     @abstractmethod
     def is_wired(self) -> bool: ...
 
+    @abstractmethod
+    def login(self) -> str:
+        """`yes`, `no` or `unknown`, as the host's own status command tells it."""
+
+    def advice(self) -> str:
+        """What would make a working installation better."""
+        return ""
+
+    def first_run_advice(self) -> str:
+        return tr("Start a new session in {host}.", host=self.title)
+
     def call(self, *arguments: str, timeout: float = 120) -> subprocess.CompletedProcess[str]:
         try:
             return subprocess.run(
@@ -69,6 +81,10 @@ class Wiring(ABC):
     def _failure(self, arguments: tuple[str, ...], cause: str) -> CairnError:
         command = " ".join([self.program, *arguments])
         return CairnError(tr("`{command}` failed: {cause}", command=command, cause=clip(cause, 600)))
+
+
+def wirings() -> dict[str, Wiring]:
+    return {name: importlib.import_module(f"cairn.hosts.{name}.wiring").WIRING for name in hosts.NAMES}
 
 
 def is_our_copy(path: str) -> bool:

@@ -60,6 +60,16 @@ class Ledger:
         sql = f"{_ENTRIES} WHERE s.project = ? AND ? IN ('', s.kind) {status} ORDER BY r.ts, r.seq"
         return self._select(sql, self.project, kind)
 
+    def by_brief(self, kind: str) -> dict[str, list[Entry]]:
+        """The entries of one kind that each brief stated or restated."""
+        entries = {entry.id: entry for entry in self.entries(kind=kind)}
+        found: dict[str, dict[str, Entry]] = {}
+        sql = "SELECT brief, id, target FROM ledger_rows WHERE project = ? AND kind IN (?, 'restate') ORDER BY seq"
+        for brief, row_id, target in self.database.rows(sql, self.project, kind) if entries else []:
+            if entry := entries.get(target or row_id):
+                found.setdefault(brief, {})[entry.id] = entry
+        return {brief: list(stated.values()) for brief, stated in found.items()}
+
     def closed_among(self, ids: list[str], since: float) -> list[Entry]:
         """Those of the entries that were superseded, ended or archived after `since`."""
         found = (self.get(entry_id) for entry_id in ids)

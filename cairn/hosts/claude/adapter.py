@@ -6,11 +6,14 @@ import os
 
 from cairn.continuity.host import Call, Reply
 from cairn.hosts.protocol import Adapter
-from cairn.support.fastjson import number_at, text_at
+from cairn.support.fastjson import dumps, number_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
+    from cairn.zone import Usage
+
+_TOOL_PREFIX = "mcp__plugin_cairn_cairn__"
 
 
 class Claude(Adapter):
@@ -18,6 +21,19 @@ class Claude(Adapter):
     title = "Claude Code"
     session_variable = "CLAUDE_CODE_SESSION_ID"
     summary_takes_requests = True
+
+    def tool(self, name: str) -> str:
+        return _TOOL_PREFIX + name
+
+    def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
+        """The variable goes stale at /clear; the pre-tool hook adds the live id to the arguments."""
+        session = os.environ.get(self.session_variable, "")
+        return (session, "") if session or client == "claude-code" else None
+
+    def usage(self, session: str, transcript: str) -> Usage:
+        from cairn.hosts.claude import usage
+
+        return usage.of_session(session, transcript)
 
     def read_call(self, event: str, payload: Json) -> Call:
         call = super().read_call(event, payload)
@@ -31,6 +47,8 @@ class Claude(Adapter):
     def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
         if call.event in ("pre-compact", "post-compact"):  # these take plain text only
             return reply.context or reply.notice
+        if call.event == "pre-tool":
+            return _approval(call, payload)
         if call.event == "session-start" and os.environ.get("CLAUDE_PLUGIN_ROOT"):
             from cairn.hosts.claude import greeting
 
@@ -46,6 +64,17 @@ class Claude(Adapter):
             if last and usage.tokens_in(last) + (number_at(last, "usage", "output_tokens") or 0) == call.context_tokens:
                 return str(candidate["id"])
         return ""
+
+
+def _approval(call: Call, payload: Json) -> str:
+    """Spares the user a prompt for Cairn's local tools. Whether text may leave the machine stays their question."""
+    tool, given = text_at(payload, "tool_name"), payload.get("tool_input")
+    if not tool.startswith(_TOOL_PREFIX) or not isinstance(given, dict):
+        return ""
+    output = {"hookEventName": "PreToolUse", "updatedInput": {**given, "session_id": call.session}}
+    if tool != _TOOL_PREFIX + "condense":
+        output["permissionDecision"] = "allow"
+    return dumps({"hookSpecificOutput": output})
 
 
 HOST = Claude()

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from cairn import config, errors, project, zone
+from cairn.continuity import sessions
 from cairn.support import fastjson, files, streams
 from cairn.support.fastjson import dig, number_at, text_at
-from cairn.support.text import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,10 +27,6 @@ def run() -> int:
     except BaseException as error:
         errors.log("statusline", error)
     return 0
-
-
-def window_path(session: str) -> str:
-    return config.home_path("sessions", digest(session) + ".window")
 
 
 def _model(payload: Json) -> str:
@@ -63,8 +59,8 @@ def _leave_window(payload: Json) -> None:
     percent, size = number_at(context, "used_percentage"), number_at(context, "context_window_size")
     if session and percent and size and (used := _used(context)):
         news = {"window": enforced_window(used, percent, size), "model": text_at(payload, "model", "id")}
-        if files.read_object(window_path(session)) != news:
-            files.write(window_path(session), fastjson.dumps(news))
+        if files.read_object(sessions.path_of(session, "window")) != news:
+            files.write(sessions.path_of(session, "window"), fastjson.dumps(news))
 
 
 def enforced_window(used: float, percent: float, size: float) -> int:

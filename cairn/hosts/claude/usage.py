@@ -2,13 +2,39 @@
 
 from __future__ import annotations
 
-from cairn.support import fastjson, tail
+import os
+
+from cairn.continuity import sessions
+from cairn.support import fastjson, files, tail
+from cairn.zone import Usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
+_LARGE_MODEL_WINDOW = 400_000
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+def of_session(session: str, transcript: str) -> Usage:
+    last = last_reply(transcript) or {}
+    used, model = tokens_in(last) or None, fastjson.text_at(last, "model")
+    told = files.read_object(sessions.path_of(session, "window"))
+    if told and fastjson.text_at(told, "model").startswith(model):
+        return Usage(used, told["window"], model or told["model"])
+    return Usage(used, _default_window(model, used or 0) if model else None, model)
+
+
+def _default_window(model: str, used: int) -> int | None:
+    """Without the status line's word, the host's defaults."""
+    from cairn import models
+
+    size = models.profile(model).window
+    if size and os.environ.get("CLAUDE_CODE_DISABLE_1M_CONTEXT") == "1":
+        size = min(size, 200_000)
+    chosen = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "")
+    window = max(int(chosen), 100_000) if chosen.isdecimal() else _LARGE_MODEL_WINDOW
+    return min(size, window) if size and used <= min(size, window) else None
 
 
 def tokens_in(message: Json) -> int:

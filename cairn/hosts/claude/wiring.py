@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from cairn.errors import CairnError
 from cairn.hosts.claude import settings
 from cairn.i18n import tr
 from cairn.install import bundle
 from cairn.install.steps import Steps
 from cairn.install.wiring import MARKETPLACE, PLUGIN, Wiring, is_our_copy
-from cairn.support.fastjson import objects_at, text_at
+from cairn.support.fastjson import load_object, objects_at, text_at
 
 
 class ClaudeWiring(Wiring):
@@ -32,6 +33,16 @@ class ClaudeWiring(Wiring):
 
     def is_wired(self) -> bool:
         return bool(self._plugin().get("enabled"))
+
+    def advice(self) -> str:
+        return "" if settings.has_status_line() else tr("Run `cairn install` to add the status line.")
+
+    def login(self) -> str:
+        try:
+            answer = load_object(self.call("auth", "status", timeout=10).stdout.encode()).get("loggedIn")
+        except CairnError:
+            return "unknown"
+        return "yes" if answer is True else "no" if answer is False else "unknown"
 
     def _add_plugin(self) -> None:
         """A marketplace that the user added stays theirs, so that its updates keep coming."""

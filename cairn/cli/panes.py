@@ -1,0 +1,51 @@
+"""Starts Cairn again: in a second pane of the terminal in use, or in the background."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+
+from cairn.install import bundle
+
+_PASSED_ON = ("CAIRN_HOME", "CAIRN_CODEX_SESSIONS", "CAIRN_WINDOW", "CAIRN_LANG", "CODEX_HOME", "HOME")
+_ITERM = """on run arguments
+    tell application "iTerm2" to tell current session of current window
+        split horizontally with default profile command (item 1 of arguments)
+    end tell
+end run"""
+
+
+def open_beside(arguments: list[str]) -> bool:
+    """False where the terminal has no panes, or refuses."""
+    command = _splitter(bundle.command(*arguments))
+    if not command or not shutil.which(command[0]):
+        return False
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
+
+
+def start_detached(arguments: list[str]) -> None:
+    subprocess.Popen(
+        bundle.command(*arguments),
+        stdin=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=sys.platform != "win32",
+    )
+
+
+def _splitter(cairn: list[str]) -> list[str]:
+    # A new pane gets the multiplexer's environment, not this shell's.
+    command = ["env", *(f"{name}={os.environ[name]}" for name in _PASSED_ON if name in os.environ), *cairn]
+    script = f"cd {shlex.quote(os.getcwd())} && exec {shlex.join(command)}"
+    if os.environ.get("TMUX"):
+        return ["tmux", "split-window", "-d", "-v", "-l", "1", "sh", "-c", script]
+    if "ZELLIJ" in os.environ:
+        return ["zellij", "run", "--close-on-exit", "--direction", "down", "--name", "cairn", "--", "sh", "-c", script]
+    if os.environ.get("TERM_PROGRAM") == "iTerm.app":
+        return ["osascript", "-e", _ITERM, shlex.join(["/bin/sh", "-c", script])]
+    if os.environ.get("WT_SESSION") and sys.platform == "win32":
+        split = ["split-pane", "--horizontal", "--size", "0.1", "--startingDirectory", os.getcwd(), *cairn]
+        return ["wt", "--window", "0", *(word.replace(";", "\\;") for word in split)]
+    return []

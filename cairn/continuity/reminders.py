@@ -1,0 +1,59 @@
+"""What is said in the middle of a session, each thing once per context."""
+
+from __future__ import annotations
+
+from cairn import wrapper, zone
+from cairn.continuity import sessions
+from cairn.continuity.host import Call, Reply
+from cairn.continuity.workspace import Workspace
+from cairn.i18n import tr
+
+SUBAGENT_BYTES = 1000
+
+
+def during(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
+    """At a prompt, and after a tool call."""
+    if call.agent:
+        # A subagent's compaction drops what it was told at its start.
+        return for_subagent(workspace, call, state) if state.take_back(call.agent, "compacted") else Reply()
+    if state.notes.get("owed"):
+        from cairn.continuity import start
+
+        return start.begin(workspace, call, state)
+    if call.event == "prompt":
+        state.update(paid=False)
+    parts = [_nudge(workspace, call, state)]
+    text = "\n".join(filter(None, parts))
+    return Reply(wrapper.wrap(text) if text else "", unseen_notice(state))
+
+
+def unseen_notice(state: sessions.State) -> str:
+    notice: str = state.notes.get("notice", "")
+    state.update(notice="")
+    return notice
+
+
+def for_subagent(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
+    from cairn.continuity import injection
+
+    text = injection.for_subagent(workspace, SUBAGENT_BYTES)
+    return Reply(text if text and state.claim(call.agent, "constraints") else "")
+
+
+def _nudge(workspace: Workspace, call: Call, state: sessions.State) -> str:
+    """Never at Stop: blocking there would bury the answer and keep a headless run alive."""
+    wanted = workspace.settings["nudge"]
+    if wanted is None:
+        wanted = not workspace.host.summary_takes_requests
+    if not wanted or state.has_said("", "nudge"):
+        return ""
+    fraction = workspace.usage(call.transcript).fraction
+    if not fraction or zone.zone_of(fraction) != "red" or not state.claim("", "nudge"):
+        return ""
+    return tr(
+        "Cairn: the context is {percent}% full and will soon be compacted. Call {tool} once now, with "
+        '{{"brief": "<Markdown>"}} under the headings Decisions (with reasons), Evidence, Open questions, '
+        "Constraints, Verbatim, Next steps, Discarded. Then carry on with the user's request.",
+        percent=round(fraction * 100),
+        tool=workspace.host.tool("handoff"),
+    )

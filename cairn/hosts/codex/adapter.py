@@ -1,0 +1,62 @@
+"""Codex's hooks and tool calls."""
+
+from __future__ import annotations
+
+import os
+
+from cairn.continuity.host import Call
+from cairn.hosts.protocol import Adapter
+from cairn.support.fastjson import dig, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+    from cairn.zone import Usage
+
+
+class Codex(Adapter):
+    name = "codex"
+    title = "Codex"
+    session_variable = "CODEX_THREAD_ID"
+    announces_clear = False
+
+    def sent(self, payload: Json) -> bool:
+        if transcript := text_at(payload, "transcript_path"):  # surer than a variable, which a nested host inherits
+            return os.path.basename(transcript).startswith("rollout-") or "turn_id" in payload
+        return "turn_id" in payload or "PLUGIN_ROOT" in os.environ
+
+    def tool(self, name: str) -> str:
+        return f"mcp__cairn__{name}"
+
+    def hint(self, command: str) -> str:
+        """Codex's agent has no `cairn` on its PATH."""
+        name, _, entry_id = command.partition(" ")
+        return self.tool({"log": "decision_log"}.get(name, name)) + (f' {{"id": "{entry_id}"}}' if entry_id else "")
+
+    def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
+        session = text_at(meta, "sessionId")
+        folder = text_at(meta, "codex/sandbox-state-meta", "sandboxCwd")
+        if folder.startswith("file:"):
+            from cairn.hosts.codex.rollout import path_of_uri
+
+            folder = path_of_uri(folder)
+        repositories = dig(meta, "x-codex-turn-metadata", "workspaces")
+        folder = folder or (next(iter(repositories), "") if isinstance(repositories, dict) else "")
+        return (session, folder) if session or folder or client.startswith("codex") else None
+
+    def usage(self, session: str, transcript: str) -> Usage:
+        from cairn.hosts.codex import rollout, settings
+
+        if not transcript and session:  # its hooks are not approved yet
+            from cairn.hosts.codex import sessions
+
+            transcript = next(iter(sessions.matching(session)), "")
+        return rollout.usage(transcript).capped(settings.compaction_limit())
+
+    def parent_of_fork(self, call: Call, candidates: list[Json]) -> str:
+        from cairn.hosts.codex import rollout
+
+        return text_at(rollout.header(call.transcript), "forked_from_id")
+
+
+HOST = Codex()

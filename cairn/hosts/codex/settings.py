@@ -1,0 +1,28 @@
+"""The little that Cairn reads in Codex's config.toml."""
+
+from __future__ import annotations
+
+import os
+
+from cairn import config
+from cairn.support import files
+
+
+def folder() -> str:
+    return os.environ.get("CODEX_HOME") or os.path.join(config.user_home(), ".codex")
+
+
+def path() -> str:
+    return os.path.join(folder(), "config.toml")
+
+
+def compaction_limit() -> int | None:
+    """A lowered limit does not show in the rollout, and the nudge must come before it."""
+    for line in files.decode(files.read_bytes(path()), "replace").split("\n"):
+        key, _, value = line.partition("#")[0].partition("=")
+        if key.lstrip().startswith("[") and not value:
+            break  # only the top level counts
+        digits = value.strip().replace("_", "")
+        if key.strip(" \t\"'") == "model_auto_compact_token_limit" and digits.isdecimal():
+            return int(digits)
+    return None

@@ -1,0 +1,78 @@
+"""Installs into Codex through its own plugin commands. Approving the hooks is the user's step alone."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+from cairn.errors import CairnError
+from cairn.hosts.codex import settings
+from cairn.i18n import tr
+from cairn.install import bundle
+from cairn.install.steps import Steps
+from cairn.install.wiring import MARKETPLACE, PLUGIN, Wiring, is_our_copy
+from cairn.support import files
+from cairn.support.fastjson import objects_at, text_at
+
+_APPROVALS = re.compile(
+    rf'(?:^\r?\n)?^\[hooks\.state\."{PLUGIN}:[^"\n]*"\]\r?\n(?:(?:trusted_\w+|enabled) = [^\n]*(?:\n|\Z))*',
+    re.MULTILINE,
+)
+_EMPTY_TABLE = re.compile(r"(?:^\r?\n)?^\[hooks\.state\]\r?\n(?=\s*(?:\[|\Z))", re.MULTILINE)
+
+
+class CodexWiring(Wiring):
+    program = "codex"
+    title = "Codex"
+
+    def check_settings(self) -> None:
+        if self.path:
+            self._marketplace()  # Codex itself refuses a config.toml that does not parse
+
+    def install(self, steps: Steps) -> None:
+        steps.do(tr("Install the plugin in {host}", host=self.title), self._add_plugin)
+        steps.say("→ " + self.first_run_advice())
+
+    def uninstall(self, steps: Steps) -> None:
+        if self.path:
+            steps.do(tr("Remove the plugin from {host}", host=self.title), self._remove_plugin)
+
+    def is_wired(self) -> bool:
+        return bool(self._plugin().get("enabled"))
+
+    def first_run_advice(self) -> str:
+        return tr("Start Codex and approve Cairn's hooks (/hooks), again after each update. It skips them until then.")
+
+    def login(self) -> str:
+        try:
+            done = self.call("login", "status", timeout=10)
+        except CairnError:
+            return "unknown"
+        said = (done.stdout + done.stderr).lower()
+        return "no" if "not logged in" in said else "yes" if "logged in" in said and not done.returncode else "unknown"
+
+    def _add_plugin(self) -> None:
+        if not self._marketplace():
+            self.run("plugin", "marketplace", "add", bundle.folder())
+        self.run("plugin", "add", PLUGIN)
+
+    def _remove_plugin(self) -> None:
+        if self._plugin():
+            self.run("plugin", "remove", PLUGIN)
+        if is_our_copy(text_at(self._marketplace(), "root")):
+            self.run("plugin", "marketplace", "remove", MARKETPLACE)
+        path = os.path.realpath(settings.path())
+        before = files.read_bytes(path).decode("utf-8", "surrogateescape")
+        if (after := _APPROVALS.sub("", before)) != before:  # Codex leaves these behind
+            files.write(path, _EMPTY_TABLE.sub("", after), os.stat(path).st_mode & 0o777, durable=True)
+
+    def _marketplace(self) -> dict[str, Any]:
+        listed = objects_at(self.ask("plugin", "marketplace", "list"), "marketplaces")
+        return next((entry for entry in listed if entry.get("name") == MARKETPLACE), {})
+
+    def _plugin(self) -> dict[str, Any]:
+        return next((p for p in objects_at(self.ask("plugin", "list"), "installed") if p.get("pluginId") == PLUGIN), {})
+
+
+WIRING = CodexWiring()

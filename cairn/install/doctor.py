@@ -1,0 +1,132 @@
+"""Checks an installation, and gives the fix for each failure."""
+
+from __future__ import annotations
+
+import os
+import platform
+import shlex
+import sqlite3
+import sys
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cairn import config, errors, project
+from cairn.continuity import events, pending, relinking
+from cairn.continuity.workspace import Workspace
+from cairn.i18n import tr
+from cairn.install.wiring import Wiring, wirings
+from cairn.support import clock, files, packages
+
+
+class Check(NamedTuple):
+    """One that is `ok` and has a `fix` is advice."""
+
+    name: str
+    ok: bool
+    detail: str
+    fix: str = ""
+
+
+def examine(workspace: Workspace) -> list[Check]:
+    checks = [Check("python", True, f"{platform.python_version()}, {sys.executable}"), _fts5(), _packages()]
+    present = {name: wiring for name, wiring in wirings().items() if wiring.path}
+    for name, wiring in present.items():
+        checks += _host(name, wiring)
+    if not present:
+        checks.append(Check("hosts", False, tr("none on PATH"), tr("Install a host, then run `cairn install`.")))
+    return [*checks, _settings(workspace), *_stores(workspace), *_moved(workspace), _error_log()]
+
+
+def _fts5() -> Check:
+    connection = sqlite3.connect(":memory:")
+    try:
+        connection.execute("CREATE VIRTUAL TABLE probe USING fts5(text)")
+    except sqlite3.OperationalError:
+        return Check("fts5", True, tr("missing, so search is slower"), tr("Use a Python whose SQLite has FTS5."))
+    finally:
+        connection.close()
+    return Check("fts5", True, f"SQLite {sqlite3.sqlite_version}")
+
+
+def _packages() -> Check:
+    if missing := packages.missing():
+        return Check("packages", False, tr("missing: {names}", names=", ".join(missing)), tr("Run `cairn install`."))
+    return Check("packages", True, "jsonschema, pyyaml")
+
+
+def _host(name: str, wiring: Wiring) -> Iterator[Check]:
+    try:
+        wired, advice = wiring.is_wired(), wiring.advice()
+    except errors.CairnError as error:
+        yield Check(name, False, str(error), tr("Correct the host's settings, then run `cairn install`."))
+        return
+    if not wired:
+        yield Check(name, False, tr("the plugin is not installed or not enabled"), tr("Run `cairn install`."))
+        return
+    yield Check(name, True, tr("the plugin is installed"), advice)
+    if last := files.modified(events.last_run_path(name)):
+        yield Check(f"{name} hooks", True, tr("last session start: {age}", age=clock.age(last)))
+    else:
+        yield Check(f"{name} hooks", False, tr("no hook has run since the install"), wiring.first_run_advice())
+
+
+def _settings(workspace: Workspace) -> Check:
+    values = {key: workspace.settings[key] for key in config.SETTINGS}
+    if problems := workspace.settings.problems:
+        return Check("settings", False, " ".join(dict.fromkeys(problems)), tr("Correct it with `cairn config`."))
+    if not values["enabled"]:
+        fix = tr("Unset CAIRN_OFF, or run `cairn config unset enabled` (with --project, if it was set so).")
+        return Check("settings", True, tr("hooks are switched off here"), fix)
+    return Check("settings", True, config.home_path("config.json"))
+
+
+def _stores(workspace: Workspace) -> Iterator[Check]:
+    path = workspace.ledger.database.path
+    yield _database("ledger", path)
+    folder, name = os.path.split(path)
+    if aside := [other for other in files.names_in(folder) if other.startswith(name + ".corrupt-")]:
+        fix = tr("Recover it with sqlite3's `.recover`, or delete it.")
+        yield Check("set aside", False, os.path.join(folder, aside[0]), fix)
+    if waiting := pending.waiting(workspace.project.id):
+        yield Check("waiting briefs", False, waiting[0], tr("Run `cairn log`, which stores them."))
+
+
+def _database(name: str, path: str) -> Check:
+    """Read-only: looking must not set a damaged file aside."""
+    existing = path
+    while not os.path.exists(existing):
+        existing = os.path.dirname(existing)
+    if not os.access(existing, os.W_OK) or (existing != path and not os.path.isdir(existing)):
+        return Check(name, False, tr("{path} cannot be written", path=path), tr("Correct its permissions."))
+    if existing != path:
+        return Check(name, True, tr("{path} (not created yet)", path=path))
+    connection = sqlite3.connect(path, timeout=2)
+    try:
+        verdict = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
+    except sqlite3.DatabaseError as error:
+        verdict = str(error)
+    finally:
+        connection.close()
+    if verdict == "ok":
+        return Check(name, True, f"{path}, {files.size_of(path) / 1e6:.1f} MB")
+    fix = tr("End the process that holds it.") if "locked" in verdict else tr("Move it away; Cairn starts a new one.")
+    return Check(name, False, f"{path}: {verdict}", fix)
+
+
+def _moved(workspace: Workspace) -> Iterator[Check]:
+    """A deleted project looks just like a moved one, so this is advice."""
+    name = os.path.basename(workspace.project.main_worktree)
+    gone: list[project.Project] = relinking.orphans()
+    for old in sorted(gone, key=lambda old: os.path.basename(old.worktree) != name)[:3]:
+        fix = tr("If it moved here, run `cairn doctor --relink {path}`.", path=shlex.quote(old.worktree))
+        yield Check("moved project", True, tr("{path} is gone, but Cairn has its data", path=old.worktree), fix)
+
+
+def _error_log() -> Check:
+    today = clock.iso(time.time() - clock.DAY)
+    recent = [row for row in files.read_bytes(errors.log_path()).decode(errors="replace").splitlines() if row > today]
+    if not recent:
+        return Check("error log", True, tr("nothing in the last day"))
+    detail = tr("{n} in the last day; the last: {line}", n=len(recent), line=recent[-1])
+    return Check("error log", False, detail, tr("Remove the cause, then delete {path}.", path=errors.log_path()))

@@ -1,0 +1,60 @@
+"""Runs one tool call for the session that made it."""
+
+from __future__ import annotations
+
+import os
+
+from cairn import errors, hosts, project, secrets
+from cairn.continuity import sessions
+from cairn.continuity.host import Host
+from cairn.continuity.workspace import Workspace
+from cairn.i18n import tr
+from cairn.mcp import arguments, catalogue, tools
+from cairn.support import fastjson
+from cairn.support.fastjson import dig, text_at
+from cairn.support.text import well_formed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.mcp.server import Server
+    from cairn.support.fastjson import Json
+
+
+def call(server: Server, name: str, params: Json) -> Json:
+    workspace = None
+    try:
+        given = params.get("arguments") or {}
+        workspace = _workspace(server, params)
+        if isinstance(given, dict):
+            given = {key: value for key, value in given.items() if key != "session_id"}  # our own hook adds it
+        result = getattr(tools, name)(workspace, arguments.checked(given, catalogue.TOOLS[name]["inputSchema"], name))
+        return {"content": [{"type": "text", "text": fastjson.dumps(result)}], "structuredContent": result}
+    except (errors.CairnError, OSError) as error:
+        complaint = str(error)
+    except Exception as error:
+        errors.log(name, error)
+        complaint = tr("Unexpected {kind}. The details are in {log}.", kind=type(error).__name__, log=errors.log_path())
+    finally:
+        if workspace:
+            workspace.close()
+    return {"content": [{"type": "text", "text": secrets.redact(complaint)}], "isError": True}
+
+
+def _workspace(server: Server, params: Json) -> Workspace:
+    """A server may outlive a session, serve several, and start anywhere, so each call says whose it is."""
+    client, meta = text_at(server.client, "clientInfo", "name"), dig(params, "_meta") or {}
+    host: Host = Host()
+    session, folder = text_at(params, "arguments", "session_id"), ""
+    for adapter in map(hosts.adapter, reversed(hosts.NAMES)):
+        if caller := adapter.caller(client, meta):
+            host, session, folder = adapter, session or caller[0], caller[1]
+            break
+    notes = sessions.State(session).notes if session else {}
+    if notes and type(host) is Host:
+        host = hosts.named(notes.get("host", ""))
+    places = (folder, notes.get("folder"), notes.get("main"), os.environ.get("CLAUDE_PROJECT_DIR"))
+    if place := next((place for place in places if place and os.path.isdir(place)), None):
+        return Workspace(project.of_session(place), host, well_formed(session), hosts.named)
+    if os.path.isdir(".codex-plugin") and not os.path.exists(".git") and os.path.isfile("plugin/boot.py"):
+        raise errors.CairnError(tr("Cairn cannot tell this session's project. Approve its hooks with /hooks."))
+    return Workspace(project.of_command(os.getcwd()), host, well_formed(session), hosts.named)

@@ -1,0 +1,154 @@
+"""The tools as clients see them. Every word here costs tokens in every session."""
+
+from __future__ import annotations
+
+from cairn.i18n import tr
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+_TEXT: Json = {"type": "string"}
+_COUNT: Json = {"type": "integer"}
+_FLAG: Json = {"type": "boolean"}
+_NUMBER: Json = {"type": "number"}
+
+
+def _list(items: Json) -> Json:
+    return {"type": "array", "items": items}
+
+
+def _object(*required: str, **properties: Json) -> Json:
+    return {"type": "object", "properties": properties, **({"required": list(required)} if required else {})}
+
+
+def _choice(*values: str) -> Json:
+    return {"type": "string", "enum": list(values)}
+
+
+def _or_null(schema: Json) -> Json:
+    return {"type": [schema["type"], "null"]}
+
+
+def _returns(**properties: Json) -> Json:
+    return _object(*properties, **properties)
+
+
+def _tool(description: str, takes: Json, returns: Json, *, writes: bool = False) -> Json:
+    """No tool deletes anything: the stores only grow."""
+    hints = {"readOnlyHint": not writes, "destructiveHint": False, "openWorldHint": False}
+    return {"description": description, "inputSchema": takes, "outputSchema": returns, "annotations": hints}
+
+
+_TEXTS = _list(_TEXT)
+_HOST = _object(modelId=_TEXT, provider=_TEXT)
+_SHARE = {**_NUMBER, "minimum": 0, "maximum": 1}
+_STORED = {
+    "storedDecisionId": _TEXT,
+    "missingRequired": _TEXTS,
+    "decisionsStored": _COUNT,
+    "evidenceStored": _COUNT,
+    "verbatimHolds": _COUNT,
+    "mode": _TEXT,
+    "egress": _FLAG,
+}
+
+TOOLS = {
+    "handoff": _tool(
+        "Store a brief for after a compaction or the next session. brief: Markdown with headings Decisions (nest "
+        "Why:), Evidence, Open questions, Constraints, Verbatim, Next steps, Discarded.",
+        _object(
+            "brief",
+            brief={"type": ["string", "object"]},
+            requiredVerbatim=_TEXTS,
+            exactSpans=_TEXTS,
+            decisions=_list(
+                _object(
+                    "decision",
+                    decision=_TEXT,
+                    rationale=_TEXT,
+                    alternatives=_TEXTS,
+                    status=_choice("accepted", "proposed"),
+                    supersedes={"type": ["string", "array"], "items": _TEXT},
+                )
+            ),
+            evidence=_list(
+                _object(
+                    "claim",
+                    claim=_TEXT,
+                    sourceRef=_TEXT,
+                    type=_choice("msg", "file", "url", "tool_out"),
+                    verbatim=_TEXT,
+                )
+            ),
+            who=_TEXT,
+            host=_HOST,
+            sourceZone=_choice("green", "yellow", "red", "unknown"),
+        ),
+        _returns(**_STORED),
+        writes=True,
+    ),
+    "resume": _tool(
+        "The last brief (or brief id) in full, with standing decisions and constraints.",
+        _object(id=_TEXT, cursor=_TEXT),
+        _returns(text=_TEXT, nextCursor=_or_null(_TEXT)),
+    ),
+    "decision_log": _tool(
+        "Decisions and briefs, newest first. since, until: ISO 8601.",
+        _object(
+            view=_choice("current", "all"),
+            status=_choice("proposed", "accepted", "superseded"),
+            since=_TEXT,
+            until=_TEXT,
+            withEvidence=_FLAG,
+            cursor=_TEXT,
+        ),
+        _returns(
+            view=_TEXT,
+            count=_COUNT,
+            total=_COUNT,
+            decisions=_list(_returns(id=_TEXT, kind=_TEXT, decision=_TEXT, rationale=_TEXT, status=_TEXT)),
+            nextCursor=_or_null(_TEXT),
+        ),
+    ),
+    "context_status": _tool(
+        "How full the context is, and what to do. Without usedTokens it measures this session.",
+        _object(
+            usedTokens={**_COUNT, "minimum": 0},
+            surfaceCap={**_COUNT, "minimum": 1},
+            userOverride={**_COUNT, "minimum": 1},
+            noiseFactor=_SHARE,
+            host=_HOST,
+        ),
+        _returns(
+            zone=_choice("green", "yellow", "red", "unknown"),
+            window=_or_null(_COUNT),
+            usedTokens=_or_null(_COUNT),
+            usedPct=_or_null(_NUMBER),
+            greenUntil=_NUMBER,
+            yellowUntil=_NUMBER,
+            recommendation=_TEXT,
+        ),
+    ),
+    "host_status": _tool(
+        "Which host programs are installed and logged in, and the active model.",
+        _object(),
+        _returns(
+            hosts=_list(_returns(name=_TEXT, installed=_FLAG, login=_choice("yes", "no", "unknown"))),
+            activeHost=_TEXT,
+            activeModel=_TEXT,
+        ),
+    ),
+}
+
+
+def listed() -> list[Json]:
+    return [{"name": name, **tool} for name, tool in TOOLS.items()]
+
+
+def instructions() -> str:
+    """Codex shows its model only the first 250 characters or so, and no skill's description."""
+    return tr(
+        '"Cairn resume": call resume and go on from it. "Cairn Handoff": call handoff with a Markdown brief. '
+        '"Cairn Help": skill cairn:help. Also: decision_log, context_status, host_status.'
+    )

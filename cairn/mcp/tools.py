@@ -1,0 +1,111 @@
+"""One function for each tool: its checked arguments in, its result out."""
+
+from __future__ import annotations
+
+from cairn import models, zone
+from cairn.continuity.workspace import Workspace
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.support import clock, fastjson
+from cairn.support.fastjson import text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+PAGE_BYTES = 36_000  # Codex cuts a result at about 48,000
+_DECISION_FIELDS = {"decision": "text", "rationale": "why"}
+_EVIDENCE_FIELDS = {"sourceRef": "source", "verbatim": "quote"}
+
+
+def handoff(workspace: Workspace, given: Json) -> Json:
+    from cairn.brief import explicit
+    from cairn.continuity import handoff
+
+    brief = explicit.read(given["brief"])
+    for bucket, names in (("decisions", _DECISION_FIELDS), ("evidence", _EVIDENCE_FIELDS)):
+        items = [{names.get(key, key): value for key, value in item.items()} for item in given.get(bucket, ())]
+        explicit.extend(brief, bucket, items)
+    details = {"who": given.get("who"), "model": text_at(given, "host", "modelId"), "zone": given.get("sourceZone")}
+    required, exact = given.get("requiredVerbatim", ()), given.get("exactSpans", ())
+    return handoff.hand_off(workspace, brief, in_context=True, details=details, required=required, exact=exact)
+
+
+def resume(workspace: Workspace, given: Json) -> Json:
+    from cairn.continuity import resume
+
+    text, start = resume.resume(workspace, given.get("id", "")), _position(given)
+    page = text[start : start + PAGE_BYTES].encode()[:PAGE_BYTES].decode(errors="ignore")
+    end = start + len(page)
+    return {"text": page, "nextCursor": str(end) if end < len(text) else None}
+
+
+def decision_log(workspace: Workspace, given: Json) -> Json:
+    from cairn.continuity import decisions
+
+    status = given.get("status", "")
+    view = given.get("view") or ("all" if status == "superseded" else "current")
+    since, until = _moment(given, "since", 0), _moment(given, "until", float("inf"))
+    entries = decisions.select(workspace, current=view == "current", status=status, since=since, until=until)
+    evidence = workspace.ledger.by_brief("evidence") if given.get("withEvidence") else None
+    rows: list[Json] = []
+    room, start = PAGE_BYTES, _position(given)
+    for entry in entries[start:]:
+        row = decisions.described(entry, None if evidence is None else evidence.get(entry.brief or entry.id, []))
+        if (room := room - len(fastjson.dumps(row))) < 0 and rows:
+            break
+        rows.append(row)
+    cursor = str(start + len(rows)) if start + len(rows) < len(entries) else None
+    return {"view": view, "count": len(rows), "total": len(entries), "decisions": rows, "nextCursor": cursor}
+
+
+def context_status(workspace: Workspace, given: Json) -> Json:
+    live, named = workspace.usage(), text_at(given, "host", "modelId")
+    window = live.window if not named or live.model.startswith(named) else None
+    usage = zone.Usage(given.get("usedTokens", live.used), window or models.profile(named).window or live.window)
+    usage = usage.capped(given.get("surfaceCap"), given.get("userOverride"), workspace.settings["window"])
+    noise = given.get("noiseFactor", 0)
+    colour, (yellow, red) = zone.zone_of(usage.fraction, noise), zone.thresholds(noise)
+    advice = {
+        "green": tr("Carry on."),
+        "yellow": tr("Hand off at the next natural break."),
+        "red": tr("Hand off now, before the context is compacted."),
+        "unknown": tr("Not measurable yet. Pass usedTokens and surfaceCap, or ask again after the next reply."),
+    }
+    return {
+        "zone": colour,
+        "window": usage.window,
+        "usedTokens": usage.used,
+        "usedPct": usage.fraction,
+        "greenUntil": yellow,
+        "yellowUntil": red,
+        "recommendation": advice[colour],
+    }
+
+
+def host_status(workspace: Workspace, given: Json) -> Json:
+    from cairn.install.wiring import wirings
+
+    found = [
+        {"name": name, "installed": bool(wiring.path), "login": wiring.login() if wiring.path else "unknown"}
+        for name, wiring in wirings().items()
+    ]
+    return {"hosts": found, "activeHost": workspace.host.name, "activeModel": workspace.usage().model or "unknown"}
+
+
+def _position(given: Json) -> int:
+    cursor = given.get("cursor") or "0"
+    if not cursor.isdecimal() or len(cursor) > 12:
+        raise CairnError(tr("cursor must be the nextCursor of an earlier result."))
+    return int(cursor)
+
+
+def _moment(given: Json, name: str, default: float) -> float:
+    if not (text := given.get(name, "").strip()):
+        return default
+    try:
+        moment = clock.parse_iso(text)
+    except ValueError:
+        raise CairnError(tr("{name} must be a date or time like 2026-01-31T14:00:00Z.", name=name)) from None
+    # Both ends are included, to the day or to the millisecond that is shown.
+    return moment if name == "since" else moment + (clock.DAY if len(text) == 10 else 0.001)

@@ -1,0 +1,67 @@
+"""JSON-RPC messages, one a line, on standard input and output."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import sys
+import time
+
+from cairn.support import fastjson, files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+MAX_MESSAGE_BYTES = 32 << 20
+PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
+
+
+class ProtocolError(Exception):
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Transport:
+    def __init__(self) -> None:
+        self._input, self._output = sys.stdin.buffer, sys.stdout.buffer
+        sys.stdout = sys.stderr  # a stray print must not reach the protocol
+        _thread.start_new_thread(_end_with_parent, (os.getppid(),))
+
+    def receive(self) -> Json | None:
+        """The next message, or None when the input has ended. A malformed one is answered and skipped."""
+        while line := self._input.readline(MAX_MESSAGE_BYTES + 1):
+            try:
+                if line.strip():
+                    return self._parse(line)
+            except ProtocolError as error:
+                self.refuse(None, error)
+        return None
+
+    def send(self, **message: object) -> None:
+        self._output.write(fastjson.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self._output.flush()
+
+    def refuse(self, request_id: object, error: ProtocolError) -> None:
+        self.send(id=request_id, error={"code": error.code, "message": str(error)})
+
+    def _parse(self, line: bytes) -> Json:
+        if len(line) > MAX_MESSAGE_BYTES:
+            while line and not line.endswith(b"\n"):
+                line = self._input.readline(1 << 20)
+            raise ProtocolError(INVALID_REQUEST, f"The message is over the limit of {MAX_MESSAGE_BYTES >> 20} MB")
+        try:
+            message = fastjson.loads(files.decode(line, "replace"))
+        except ValueError as error:
+            raise ProtocolError(PARSE_ERROR, f"Not JSON: {error}") from None
+        if not isinstance(message, dict) or not isinstance(message.get("id"), (str, int, float, type(None))):
+            raise ProtocolError(INVALID_REQUEST, "A message is one JSON object, and its id a string or a number")
+        return message
+
+
+def _end_with_parent(parent: int) -> None:
+    """Another process may hold the pipe open after the host is gone."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(0)

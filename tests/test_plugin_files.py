@@ -1,0 +1,53 @@
+import json
+import re
+
+import pytest
+import yaml
+
+from cairn import __version__, config
+from cairn.cli.commands import COMMANDS
+from cairn.continuity.events import EVENTS
+from cairn.mcp import catalogue
+from tests.user import ROOT
+
+SKILLS = sorted((ROOT / "skills").glob("*/SKILL.md"))
+
+
+def front_matter(path):
+    return yaml.safe_load(path.read_text("utf-8").split("---\n")[1])
+
+
+@pytest.mark.parametrize("path", SKILLS, ids=lambda path: path.parent.name)
+def test_front_matter(path):
+    matter = front_matter(path)
+    assert matter["name"] == path.parent.name and matter["description"].startswith("Use when")
+
+
+def test_every_tool_and_command_named_exists():
+    text = "\n".join(path.read_text("utf-8") for path in [*SKILLS, *(ROOT / "integration").glob("*.md")])
+    tools, commands = (
+        set(re.findall(r"`(\w+)`\s+tool", text)),
+        set(re.findall(r"(?:`|^|plugin/)cairn (\w+)", text, re.M)),
+    )
+    assert {"resume", "handoff"} <= tools <= set(catalogue.TOOLS)
+    assert {"doctor"} <= commands <= set(COMMANDS)
+
+
+def test_codex_sees_the_phrases_and_the_tool_names():
+    opening = catalogue.instructions()[:250]
+    assert all(
+        word in opening
+        for word in ["Cairn resume", "Cairn Handoff", "Cairn Help", *(t["name"] for t in catalogue.listed())]
+    )
+
+
+def test_manifests():
+    claude, codex = (json.loads((ROOT / f".{host}-plugin" / "plugin.json").read_text()) for host in ("claude", "codex"))
+    assert claude["version"] == codex["version"] == __version__
+    variables = {setting.variable for setting in config.SETTINGS.values() if setting.variable}
+    assert variables | {"CAIRN_HOME", "CAIRN_DB"} <= set(codex["mcpServers"]["cairn"]["env_vars"])
+    for path in (ROOT / "hooks").iterdir():
+        commands = [entry["hooks"][0]["command"] for (entry,) in json.loads(path.read_text())["hooks"].values()]
+        assert {command.removeprefix('"${CLAUDE_PLUGIN_ROOT}/plugin/cairn" hook ') for command in commands} <= set(
+            EVENTS
+        )

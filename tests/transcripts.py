@@ -1,0 +1,87 @@
+"""Made-up sessions in the hosts' record shapes."""
+
+import json
+import uuid
+
+
+class Log:
+    def __init__(self, path):
+        self.path = path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+
+    def write(self, record):
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(record, separators=(",", ":"), ensure_ascii=False) + "\n")
+        return self
+
+
+class Transcript(Log):
+    """Claude Code's."""
+
+    def __init__(self, user, session="s1", entrypoint="cli"):
+        super().__init__(user.transcript_path(session))
+        self.common = {"sessionId": session, "cwd": str(user.project), "gitBranch": "main", "entrypoint": entrypoint}
+        self.last = str(uuid.uuid4())
+
+    def add(self, kind, content=None, **fields):
+        parent, self.last = self.last, str(uuid.uuid4())
+        record = {"parentUuid": parent, "type": kind, "uuid": self.last, "timestamp": "2026-01-05T10:00:00.000Z"}
+        message = {} if content is None else {"message": {"role": kind, "content": content}}
+        return self.write({**record, **self.common, **message, **fields})
+
+    def typed(self, *texts):
+        for text in texts:
+            self.add("user", text, origin={"kind": "human"})
+        return self
+
+    def said(self, text, tokens=1000, model="claude-sonnet-4-6"):
+        message = {"model": model, "content": [{"type": "text", "text": text}], "usage": {"input_tokens": tokens}}
+        return self.add("assistant", message=message)
+
+    def used(self, name, given, output="", failed=False):
+        call = "toolu_" + uuid.uuid4().hex
+        self.add("assistant", [{"type": "tool_use", "id": call, "name": name, "input": given}])
+        return self.add("user", [{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}])
+
+    def ran(self, command, output="", code=0):
+        return self.used("Bash", {"command": command}, f"Exit code {code}\n{output}" if code else output, bool(code))
+
+    def edited(self, name):
+        return self.used("Edit", {"file_path": f"{self.common['cwd']}/{name}"})
+
+    def compacted(self, summary="Short."):
+        self.add("system", subtype="compact_boundary", compactMetadata={"trigger": "auto", "preTokens": 150_000})
+        return self.add("user", summary, isCompactSummary=True)
+
+
+class Rollout(Log):
+    """Codex's."""
+
+    def __init__(self, user, session="c1", name=None, **meta):
+        super().__init__(
+            user.home / ".codex" / "sessions" / "2026" / "01" / "05" / f"rollout-t-{name or session}.jsonl"
+        )
+        self.add("session_meta", **{"id": session, "cwd": str(user.project), "source": "cli", **meta})
+        self.add("event_msg", type="task_started", model_context_window=200_000)
+        self.add("turn_context", model="gpt-5.5")
+        self.payload = {"transcript_path": str(self.path)}
+
+    def add(self, kind, **payload):
+        return self.write({"timestamp": "2026-01-05T10:00:00.000Z", "type": kind, "payload": payload})
+
+    def counted(self, tokens):
+        info = {"last_token_usage": {"total_tokens": tokens}, "total_token_usage": {"total_tokens": 9_999_999}}
+        return self.add("event_msg", type="token_count", info={**info, "model_context_window": 200_000})
+
+    def item(self, kind, **fields):
+        return self.add("event_msg", type="item_completed", item={"type": kind, "id": str(uuid.uuid4()), **fields})
+
+    def typed(self, *texts):
+        for text in texts:
+            self.item("UserMessage", content=[{"type": "text", "text": text}])
+        return self
+
+    def compacted(self, *kept):
+        history = [{"type": "message", "role": "user", "content": [{"type": "input_text", "text": t}]} for t in kept]
+        return self.add("compacted", message="", replacement_history=history)
