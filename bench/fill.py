@@ -7,6 +7,7 @@ from cairn.brief import Brief
 from cairn.ledger import recording
 from cairn.ledger.entry import Origin
 from cairn.ledger.store import Ledger
+from cairn.memory.note import KINDS
 from cairn.support.text import digest
 
 
@@ -40,3 +41,20 @@ def rollout(home, name, size):
         file.write(line("session_meta", id=name, cwd=str(home.project)) + line("turn_context", model="gpt-5.5"))
         file.writelines([step] * (size // len(step)))
     return path
+
+
+def memories(home, count):
+    """A fifth of them are anchored, to a hundred files of 10 kB."""
+    prose = Prose(-count)
+    home.run("init")
+    for number in range(100):
+        (home.project / f"file{number}.py").write_text(prose.sentence(1500))
+    with (home.project / ".cairn" / "events.jsonl").open("w") as file:
+        for number in range(count):
+            event = {"op": "save", "id": f"{prose.random.getrandbits(48):012x}", "ts": number + 1}
+            event.update(
+                kind=KINDS[number % 4], title=prose.sentence(6), body=prose.sentence(30), why=prose.sentence(8)
+            )
+            if number % 5 == 0:
+                event.update(anchor_path=f"file{number // 5 % 100}.py", anchor_hash="0" * 40)
+            file.write(json.dumps(event) + "\n")

@@ -6,14 +6,15 @@ import tempfile
 from pathlib import Path
 
 from bench import fill
-from bench.harness import Home, ratios
+from bench.harness import Home, Prose, ratios, seconds
 
-SIZES = (100, 10_000)
+SIZES = (100, 10_000, 100_000)
 ROUNDS = 60
 
 
 def cases(home):
     """Each case makes the arguments and the input of one call, and names what the output must hold."""
+    prose = Prose("new")
     fresh = (f"new-{n}" for n in itertools.count())
     context = {"used_percentage": 21, "total_input_tokens": 42_000, "context_window_size": 200_000}
     codex = {"transcript_path": str(fill.rollout(home, "live", 1 << 20)), "turn_id": "1"}
@@ -22,6 +23,11 @@ def cases(home):
         "idle hook, Claude Code": (lambda: (["hook", "tool"], home.payload("live", tool_name="Bash")), ""),
         "idle hook, Codex": (lambda: (["hook", "prompt"], home.payload("live-codex", **codex)), ""),
         "server start to tools/list": (lambda: (["mcp"], handshake), "inputSchema"),
+        "search": (lambda: (["search", "oauth callback", "--limit", "5"], ""), "memory "),
+        "save": (
+            lambda: (["save", "--kind", "fact", "--title", prose.sentence(6), "--body", prose.sentence(30)], ""),
+            "Saved",
+        ),
         "statusline": (lambda: (["statusline"], home.payload("live", context_window=context)), "21%"),
         "hook session-start": (
             lambda: (["hook", "session-start"], home.payload(next(fresh), source="startup")),
@@ -42,9 +48,11 @@ def checked(home, make, expected):
 def main():
     with tempfile.TemporaryDirectory() as root:
         homes = {size: Home(Path(root, str(size))) for size in SIZES}
-        actions, peaks = {}, {}
+        actions, peaks, rebuilds = {}, {}, {}
         for size, home in homes.items():
             fill.decisions(home, size)
+            fill.memories(home, size)
+            rebuilds[size] = seconds(lambda home=home: home.run("rebuild"))
             for name, (make, expected) in cases(home).items():
                 actions[name, size] = checked(home, make, expected)
                 actions[name, size]()
@@ -61,6 +69,7 @@ def main():
     print("| Call | " + " | ".join(f"{size:,}" for size in SIZES) + " | Peak MB |\n|---|" + "---|" * (len(SIZES) + 1))
     for name, peak in peaks.items():
         print(f"| {name} | " + " | ".join(f"{measured[name, size]:.2f}×" for size in SIZES) + f" | {peak:.0f} |")
+    print("| rebuild, once | " + " | ".join(f"{rebuilds[size] / bare:.0f}×" for size in SIZES) + " | |")
     print(f"\nstatus: {measured['status', 1]:.2f}× on a 1 MB rollout, {measured['status', 500]:.2f}× on 500 MB")
 
 

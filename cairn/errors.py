@@ -5,6 +5,10 @@ from __future__ import annotations
 import os
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 MAX_LOG_BYTES = 128 << 10
 
 
@@ -42,6 +46,14 @@ def log(where: str, error: BaseException | str) -> None:
             file.write(f"{clock.iso(time.time())} {clip(secrets.redact(where), 40)}: {what}\n".encode(errors="replace"))
     except Exception:
         pass
+
+
+def attempt(where: str, step: Callable[[], object]) -> None:
+    """Runs a step whose failure must not cost the session the steps after it."""
+    try:
+        step()
+    except Exception as error:
+        log(where, error)
 
 
 def _describe(error: BaseException | str) -> str:

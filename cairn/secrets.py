@@ -59,6 +59,8 @@ def _assigned_key(match: re.Match[str]) -> bool:
     value = match["secret"]
     if not _is_literal(value) or " " in value or _is_code(value):
         return False
+    if value.rstrip("0123456789").isalpha() and sum(map(str.isupper, value)) in range(1, len(value) // 5):
+        return False  # a type's name
     humps = sum(a.islower() and b.isupper() for a, b in zip(value, value[1:]))
     return (len(value) >= 10 and _is_mixed(value)) or (len(value) >= 20 and humps > len(value) / 5)
 
@@ -121,16 +123,24 @@ _RULES = [
         r"|SG\.[\w-]{16,40}\.[\w-]{16,}",
     ),
     _Rule("jwt", "eyj", r"(?:(?<![\w-])|(?<=\\n))(?P<secret>eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
-    _Rule("url-credentials", "://", r"://[^\s:/@]{0,100}:(?P<secret>[^\s/@]{3,200}(?:@[^\s/@]{1,99})?)@\w", _literal),
+    _Rule("url-credentials", "://", r"://[^\s:/@]{0,100}:(?P<secret>[^\s/]{3,200})@\w", _literal),
+    _Rule("url-credentials", "://", r"://(?P<secret>[A-Za-z0-9]{20,200})@\w", lambda m: _is_mixed(m["secret"])),
     _Rule("auth-header", "bearer", r"(?i:bearer) {1,4}(?P<secret>[\w.~+/-]{16,}=*)", lambda m: _is_mixed(m["secret"])),
     _Rule("auth-header", "authorization", r"(?i:authorization\W{1,5}(?:basic|token)) (?P<secret>[\w+/-]{12,}=*)"),
     _Rule(
         "password",
         "passw passphrase pwd _pass",
-        _assignment("passw(?:or)?[dt]|passphrase|pwd|_pass"),
+        _assignment("passw(?:or)?[dt]|passphrase|pwd|(?-i:_PASS)|db_pass"),
         _assigned_password,
     ),
     _Rule("password", "--password", r"--password (?P<secret>[^\s\"'`]{6,200})", lambda m: _is_mixed(m["secret"])),
+    _Rule("password", "mysql", r"mysql[^\n|&;]{0,100} -p(?P<secret>[^\s\"'`]{4,200})", _literal),
+    _Rule(
+        "password",
+        "password",
+        r"(?i:password is) [\"'`]?(?P<secret>[^\s\"'`,-]{5,99}[^\s\"'`,.-])(?![\w-]| hash| enc)",
+        lambda m: _is_mixed(m["secret"]),
+    ),
     _Rule("password", "curl", r" (?:-u|--user) [\"']?[\w.@-]{1,60}:(?P<secret>[^\s\"'`]{4,200})", _literal),
     _Rule(
         "credential",

@@ -10,9 +10,22 @@ import pytest
 from tests.user import BRIEF, ROOT
 
 LAYERS = [
-    {"support", "errors", "i18n", "config", "project", "secrets", "zone", "brief", "wrapper", "models", "__version__"},
-    {"ledger"},
-    {"continuity"},
+    {
+        "support",
+        "errors",
+        "i18n",
+        "config",
+        "project",
+        "secrets",
+        "zone",
+        "brief",
+        "wrapper",
+        "models",
+        "fulltext",
+        "__version__",
+    },
+    {"ledger", "memory"},
+    {"continuity", "search"},
     {"cli", "hosts", "install", "mcp", "__main__"},
 ]
 STORES = LAYERS[1]

@@ -29,7 +29,9 @@ def with_official_client(user, talk, env=None, **options):
 def test_the_official_client_lists_and_calls_every_tool(user):
     """The client checks each result against the tool's output schema."""
     user.handoff("## Decisions\n- An old one", "old")
-    calls = {"handoff": {"brief": BRIEF}}
+    old = {"id": user.entry("An old one")["id"]}
+    calls = {"handoff": {"brief": BRIEF}, "search": {"query": "postgres"}, "get": old, "archive": old}
+    calls["save"] = {"kind": "fact", "title": "T", "body": "B"}
 
     async def talk(session):
         tools = (await session.list_tools()).tools

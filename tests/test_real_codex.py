@@ -154,3 +154,34 @@ def test_the_claude_snippets(claude, snippet):
     claude.api.script(Reply(tool_calls=[ToolCall("mcp__cairn__handoff", {"brief": BRIEF})]), Reply("Saved."))
     claude.ask("Cairn Handoff")
     assert claude.user.texts("verbatim") == [CODE]
+
+
+def test_a_memory_merged_from_another_clone_reaches_both_hosts(claude, codex, responses):
+    share_a_project(claude, codex)
+    user, other = codex.user, codex.home / "other"
+    (user.project / "auth.py").write_text("SLASH = True\n")
+    user.run("init", "--share")
+    user.git("add", "-A")
+    user.git("commit", "-qm", "Start")
+    user.git("clone", "-q", user.project, other)
+    user.save("Callbacks need the slash", "--anchor", "auth.py", cwd=other)
+    user.save("Our own note")
+    for clone in (other, user.project):
+        user.git("commit", "-qam", "Remember", cwd=clone)
+    user.git("pull", "-q", "--no-rebase", "--no-edit", other, "main")
+
+    edit = {"file_path": str(user.project / "auth.py"), "content": "SLASH = False\n"}
+    claude.update_settings({"permissions": {"allow": ["Write", "Read"]}})
+    claude.api.script(Reply(tool_calls=[ToolCall("Read", {"file_path": edit["file_path"]})]))
+    claude.api.script(Reply(tool_calls=[ToolCall("Write", edit)]), Reply("Edited."))
+    claude.ask("Change it.")
+    at_start, at_edit = injected(last_request(claude))
+    assert "Our own note" in at_start and "the slash" in at_start and "STALE" not in at_start and "the slash" in at_edit
+
+    patch = "*** Begin Patch\n*** Update File: auth.py\n@@\n-SLASH = False\n+SLASH = None\n*** End Patch\n"
+    responses.script(custom_call("apply_patch", patch), say("Edited."))
+    codex.run("Change it again.")
+    claude.ask("And now?")
+    assert ["the slash — The body. [STALE" in text for text in injected(last(responses) + last_request(claude))] == [
+        True
+    ] * 3

@@ -109,6 +109,12 @@ class User:
     def handoff(self, brief, session="s1", **options):
         return self.json("handoff", "--session", session, stdin=brief, **options)["storedDecisionId"]
 
+    def save(self, title, *flags, body="The body.", kind="fact", **options):
+        return self.json("save", "--kind", kind, "--title", title, "--body", body, *flags, **options)
+
+    def found(self, *query, **options):
+        return [hit["title"] for hit in self.json("search", *query, **options)]
+
     def texts(self, kind, *flags, **options):
         return [entry["text"] for entry in self.json("log", *flags, **options) if entry["kind"] == kind]
 

@@ -38,7 +38,7 @@ def resume(options: Namespace) -> None:
 
 def log(options: Namespace) -> None:
     from cairn.continuity import pending
-    from cairn.continuity.events import attempt
+    from cairn.errors import attempt
 
     workspace = hosts.workspace()
     attempt("log", lambda: pending.store_waiting(workspace))

@@ -18,7 +18,7 @@ def run(arguments: list[str]) -> int:
     try:
         if not arguments or arguments[0] not in COMMANDS:
             overview().parse_args(arguments or ["--help"])
-        options = parser_of(arguments[0]).parse_args(arguments[1:])
+        options = _parse(arguments[0], arguments[1:])
         module, _, function = COMMANDS[arguments[0]].handler.partition(".")
         return getattr(__import__(f"cairn.cli.{module}", fromlist=[function]), function)(options) or 0
     except SystemExit as usage:
@@ -38,6 +38,25 @@ def run(arguments: list[str]) -> int:
             tr("Unexpected {kind}. The details are in {log}.", kind=type(error).__name__, log=errors.log_path())
         )
     return 1
+
+
+def _parse(name: str, arguments: list[str]) -> argparse.Namespace:
+    """Users' text may begin with a dash: a flag's value is taken as it comes, and so is a query's word."""
+    flags = {flag: details for flag, details in COMMANDS[name].arguments if flag.startswith("--")}
+    known: list[str] = []
+    words: list[str] = []
+    rest = iter(arguments)
+    for argument in rest:
+        if argument == "--":
+            words += rest
+        elif argument in flags and "action" not in flags[argument]:
+            value = next(rest, None)
+            known += [argument] if value is None or value in flags else [f"{argument}={value}"]
+        elif name == "search" and argument.partition("=")[0] not in (*flags, "-h", "--help"):
+            words.append(argument)
+        else:
+            known.append(argument)
+    return parser_of(name).parse_args([*known, "--", *words] if words else known)
 
 
 def _names_a_file(argument: str) -> bool:

@@ -1,34 +1,61 @@
-"""`get` and `archive`."""
+"""`search`, `get` and `archive`."""
 
 from __future__ import annotations
 
 from argparse import Namespace
 
 from cairn import hosts
-from cairn.continuity import lookup
+from cairn.continuity.workspace import Workspace
 from cairn.i18n import tr
-from cairn.support import streams
+from cairn.support import clock, streams
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
 
+def search(options: Namespace) -> None:
+    from cairn import search
+
+    workspace = hosts.workspace()
+    hits = search.search(workspace, " ".join(options.query), options.limit, options.source)
+    report_damage(workspace)
+    if options.json:
+        return streams.show_json(hits)
+    streams.show("\n".join(map(_listed, hits)) or tr("Nothing found."))
+
+
 def get(options: Namespace) -> None:
-    found = lookup.entry(hosts.workspace(), options.id).as_json()
+    from cairn.continuity import lookup
+
+    workspace = hosts.workspace()
+    found = lookup.get(workspace, options.id)
+    report_damage(workspace)
     if options.json:
         return streams.show_json(found)
     streams.show(_described(found))
 
 
 def archive(options: Namespace) -> None:
-    workspace = hosts.workspace()
-    found = lookup.entry(workspace, options.id)
-    lookup.archive(workspace, found)
-    streams.show(tr("Archived {id}.", id=found.id))
+    from cairn.continuity import lookup
+
+    streams.show(tr("Archived {id}.", id=lookup.archive(hosts.workspace(), options.id)))
+
+
+def report_damage(workspace: Workspace) -> None:
+    for complaint in workspace.memory_damage():
+        streams.warn(complaint)
+
+
+def _listed(hit: Json) -> str:
+    remark = f" [{hit['remark']}]" if hit["remark"] else ""
+    details = f"\n    {hit['snippet']}" if hit["snippet"] not in hit["title"] else ""
+    return f"{hit['id']}  {hit['source']} {hit['kind']}: {hit['title']}{remark}{details}"
 
 
 def _described(found: Json) -> str:
     facts = {name: "; ".join(value) if isinstance(value, list) else value for name, value in found.items() if value}
-    text = facts.pop("text", "")
+    text = facts.pop("text", "") or facts.pop("body", "")
+    if "time" in facts:
+        facts["time"] += f" ({clock.age(clock.parse_iso(facts['time']))})"
     return "\n".join([*(f"{name}: {value}" for name, value in facts.items()), "", str(text)])

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from cairn import errors, secrets, wrapper
 from cairn.continuity import injection, pending, sessions, wording
-from cairn.continuity.events import attempt
 from cairn.continuity.host import Call, Reply
 from cairn.continuity.workspace import Workspace
+from cairn.errors import attempt
 from cairn.i18n import tr
 from cairn.ledger import entry as holders
 from cairn.ledger.entry import Entry

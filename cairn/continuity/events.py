@@ -29,21 +29,13 @@ def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply |
         return None
     known = [state.notes.get(key, "") for key in ("project", "folder", "transcript")]
     if call.event == "session-start" or known != [workspace.project.id, workspace.project.worktree, call.transcript]:
-        attempt(call.event, lambda: _enrol(workspace, call, state))
+        errors.attempt(call.event, lambda: _enrol(workspace, call, state))
     try:
         return _dispatch(workspace, call, state)
     finally:
         if call.event == "session-start":
             for problem in dict.fromkeys(workspace.settings.problems):
                 errors.log(call.event, problem)
-
-
-def attempt(where: str, step: Callable[[], object]) -> None:
-    """Runs a step whose failure must not cost the session the steps after it."""
-    try:
-        step()
-    except Exception as error:
-        errors.log(where, error)
 
 
 def last_run_path(host: str) -> str:

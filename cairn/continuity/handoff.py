@@ -8,8 +8,8 @@ from cairn import errors, secrets, zone
 from cairn.brief import Brief
 from cairn.brief.freezing import Frozen
 from cairn.continuity import capture, pending, sessions
-from cairn.continuity.events import attempt
 from cairn.continuity.workspace import Workspace
+from cairn.errors import attempt
 from cairn.i18n import tr
 from cairn.ledger.recording import Recorded
 

@@ -18,6 +18,7 @@ class Call:
         self.agent = ""  # empty for the main agent
         self.cause = ""  # why the session starts or ends, or what set off the compaction
         self.summary = ""
+        self.edited: list[str] = []  # the files that a tool call changed
         self.context_tokens: float | None = None
 
 

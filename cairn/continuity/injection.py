@@ -53,6 +53,7 @@ def for_new_session(workspace: Workspace, predecessor: str) -> Injection:
         pick.decisions(source),
         *([*pick.items(source), pick.prose(own)] if own else []),
         pick.earlier_decisions(),
+        *pick.memory([]),
     ]
     return _pack(workspace, opening, sections, pick, even_if_empty=bool(brief))
 
@@ -77,7 +78,7 @@ def after_compaction(workspace: Workspace, summary: str) -> Injection:
         sections += pick.items(workspace.session, ("verbatim", "discarded"))
     if not workspace.project.is_home:
         sections.append(pick.earlier_decisions())
-    return _pack(workspace, opening, sections, pick)
+    return _pack(workspace, opening, sections + pick.memory([]), pick)
 
 
 def news(workspace: Workspace, since: float, given: list[str]) -> Injection:
@@ -90,7 +91,9 @@ def news(workspace: Workspace, since: float, given: list[str]) -> Injection:
     sections += _standing(workspace, pick) + pick.items(workspace.session)
     if not workspace.project.is_home:
         sections.append(pick.earlier_decisions())
-    return _pack(workspace, tr("What Cairn has recorded since this session last ran."), sections, pick)
+    return _pack(
+        workspace, tr("What Cairn has recorded since this session last ran."), sections + pick.memory(given), pick
+    )
 
 
 def for_subagent(workspace: Workspace, limit: int) -> str:

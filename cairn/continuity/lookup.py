@@ -1,4 +1,4 @@
-"""Finds and archives what an id names."""
+"""Finds and archives what an id names, in whichever store."""
 
 from __future__ import annotations
 
@@ -7,33 +7,80 @@ from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.ledger import entry as holders
 from cairn.ledger.entry import Entry
+from cairn.memory import anchors
+from cairn.memory.note import Note
+from cairn.support.text import well_formed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    from cairn.support.fastjson import Json
+
+    Found = TypeVar("Found", bound="Entry | Note")
 
 
 def entry(workspace: Workspace, name: str) -> Entry:
     """`name` is an id or a unique prefix of one."""
-    name = name.strip().strip("[]").lower()
-    found = workspace.ledger.starting_with(name) if name else []
+    return _the_one(name, workspace.ledger.starting_with(_plain(name)))
+
+
+def note(workspace: Workspace, name: str) -> Note:
+    return _the_one(name, _notes(workspace, name))
+
+
+def get(workspace: Workspace, name: str) -> Json:
+    found = _anywhere(workspace, name)
+    return (
+        {**found.as_json(), "source": "memory"} if isinstance(found, Note) else {"source": "ledger", **found.as_json()}
+    )
+
+
+def archive(workspace: Workspace, name: str) -> str:
+    """Returns the whole id."""
+    found = _anywhere(workspace, name)
+    if isinstance(found, Note):
+        from cairn.continuity import remembering
+
+        remembering.archive(workspace, found)
+    elif found.status != "archived":
+        _archive_entry(workspace, found)
+    return found.id
+
+
+def _anywhere(workspace: Workspace, name: str) -> Entry | Note:
+    found: list[Entry | Note] = [*workspace.ledger.starting_with(_plain(name)), *_notes(workspace, name)]
+    return _the_one(name, found)
+
+
+def _notes(workspace: Workspace, name: str) -> list[Note]:
+    found = workspace.memory.read(lambda index: index.starting_with(_plain(name))) if workspace.memory else []
+    return anchors.examine(workspace.project.worktree, found)
+
+
+def _plain(name: str) -> str:
+    return well_formed(name.strip().strip("[]").lower())
+
+
+def _the_one(name: str, found: list[Found]) -> Found:
+    found = [each for each in found if each.id == _plain(name)] or found
+    if not found or not _plain(name):
+        raise CairnError(tr("This project has nothing with the id {id!r}. Search for it instead.", id=name))
     if len(found) > 1:
         raise CairnError(tr("{id} fits several ids: {ids}.", id=name, ids=", ".join(each.id for each in found)))
-    if not found:
-        raise CairnError(
-            tr("This project has nothing with the id {id!r}.", id=name) + " " + tr("`cairn log` lists the ids.")
-        )
     return found[0]
 
 
-def archive(workspace: Workspace, found: Entry) -> None:
+def _archive_entry(workspace: Workspace, found: Entry) -> None:
     """A brief takes its passing items with it; its decisions and constraints stand."""
     from cairn.ledger import recording
 
-    if found.status == "archived":
-        return
     ledger, origin = workspace.ledger, workspace.origin()
     with ledger.database:
         recording.mark(ledger, "archive", found, origin)
         if found.kind == "brief" and found.is_current:
             chain = holders.chain(found.session)
-            for kind in ("next_step", "open_question", "verbatim", "evidence", "discarded"):
+            for kind in recording.PASSING:
                 for item in ledger.held(chain, kind):
                     if ledger.holders_of(item) == [chain]:
                         recording.mark(ledger, "archive", item, origin)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn import wrapper, zone
+from cairn import errors, wrapper, zone
 from cairn.continuity import sessions
 from cairn.continuity.host import Call, Reply
 from cairn.continuity.workspace import Workspace
@@ -13,18 +13,27 @@ SUBAGENT_BYTES = 1000
 
 def during(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
     """At a prompt, and after a tool call."""
-    if call.agent:
-        # A subagent's compaction drops what it was told at its start.
-        return for_subagent(workspace, call, state) if state.take_back(call.agent, "compacted") else Reply()
-    if state.notes.get("owed"):
+    if state.notes.get("owed") and not call.agent:
         from cairn.continuity import start
 
         return start.begin(workspace, call, state)
-    if call.event == "prompt":
-        state.update(paid=False)
-    parts = [_nudge(workspace, call, state)]
-    text = "\n".join(filter(None, parts))
-    return Reply(wrapper.wrap(text) if text else "", unseen_notice(state))
+    parts = []
+    if call.agent and state.take_back(call.agent, "compacted"):  # which dropped what it was told at its start
+        parts.append(for_subagent(workspace, call, state).context)
+    if not call.agent:
+        state.update(paid=state.notes.get("paid") and call.event != "prompt")
+        parts.append(_nudge(workspace, call, state))
+    if call.edited:
+        errors.attempt(call.event, lambda: parts.append(_notes_on_edit(workspace, call, state)))
+    return Reply("\n".join(filter(None, parts)), "" if call.agent else unseen_notice(state))
+
+
+def _notes_on_edit(workspace: Workspace, call: Call, state: sessions.State) -> str:
+    if not workspace.memory:
+        return ""
+    from cairn.continuity import notes
+
+    return notes.for_edit(workspace, call, state)
 
 
 def unseen_notice(state: sessions.State) -> str:
@@ -50,10 +59,11 @@ def _nudge(workspace: Workspace, call: Call, state: sessions.State) -> str:
     fraction = workspace.usage(call.transcript).fraction
     if not fraction or zone.zone_of(fraction) != "red" or not state.claim("", "nudge"):
         return ""
-    return tr(
+    request = tr(
         "Cairn: the context is {percent}% full and will soon be compacted. Call {tool} once now, with "
         '{{"brief": "<Markdown>"}} under the headings Decisions (with reasons), Evidence, Open questions, '
         "Constraints, Verbatim, Next steps, Discarded. Then carry on with the user's request.",
         percent=round(fraction * 100),
         tool=workspace.host.tool("handoff"),
     )
+    return wrapper.wrap(request)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from cairn import wrapper
 from cairn.brief import render
 from cairn.continuity import lookup, pending, wording
-from cairn.continuity.events import attempt
 from cairn.continuity.workspace import Workspace
-from cairn.errors import CairnError
+from cairn.errors import CairnError, attempt
 from cairn.i18n import tr
 from cairn.ledger import entry as holders
 from cairn.ledger.entry import Entry

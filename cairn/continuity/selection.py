@@ -6,6 +6,7 @@ from cairn.brief import render
 from cairn.continuity import wording
 from cairn.continuity.budget import Item, Section
 from cairn.continuity.workspace import Workspace
+from cairn.errors import attempt
 from cairn.i18n import tr
 from cairn.ledger import entry as holders
 from cairn.ledger.entry import Entry
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 # The order of filling. Earlier sessions' decisions have no bound, so they come after the brief's own items.
 CONSTRAINTS, DECISIONS, NEXT, VERBATIM, DISCARDED, EVIDENCE, SUMMARY, EARLIER_DECISIONS = range(8)
+WORDS, TRAIL, MEMORY = range(8, 11)
 _RANKS = {"next_step": NEXT, "open_question": NEXT, "verbatim": VERBATIM, "discarded": DISCARDED, "evidence": EVIDENCE}
 FETCH = 300  # of one holder and kind: more than can ever fit
 FETCH_EARLIER = 120
@@ -66,6 +68,21 @@ class Selection:
         forms += [quoted(text)] if 0 < len(text) < 9000 else []
         title = tr("Summary (no brief was written)") if is_plain else tr("Notes")
         return Section(title, [Item("", *forms)] if forms else [], SUMMARY, hint)
+
+    def memory(self, given: list[str]) -> list[Section]:
+        """A damaged or hostile `.cairn` folder must not cost the session its brief."""
+        found: list[Section] = []
+
+        def read() -> None:
+            if self._workspace.memory:
+                from cairn.continuity import notes
+
+                section, held = notes.section(self._workspace, MEMORY, given)
+                found.append(section)
+                self.withheld += held
+
+        attempt("memory", read)
+        return found
 
     def _section(self, title: str, kind: str, names: tuple[str, ...], rank: int) -> Section:
         items, unread = [], 0

@@ -5,10 +5,9 @@ from __future__ import annotations
 import time
 
 from cairn.continuity import injection, pending, sessions
-from cairn.continuity.events import attempt
 from cairn.continuity.host import Call, Reply
 from cairn.continuity.workspace import Workspace
-from cairn.errors import DamagedStoreError
+from cairn.errors import DamagedStoreError, attempt
 from cairn.ledger import entry as holders
 
 CLEAR_WINDOW = 60  # seconds within which a session that ended by /clear is taken for the predecessor

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+
 from cairn import config
 from cairn.continuity import sessions
+from cairn.i18n import tr
 from cairn.project import Project
 
 TYPE_CHECKING = False
@@ -13,6 +16,7 @@ if TYPE_CHECKING:
     from cairn.continuity.host import Host
     from cairn.ledger.entry import Origin
     from cairn.ledger.store import Ledger
+    from cairn.memory.store import Store
     from cairn.zone import Usage
 
 COMMAND_PATIENCE = 15.0
@@ -33,6 +37,7 @@ class Workspace:
         self.settings = config.Settings(project.settings)
         self.patience = patience
         self._ledger: Ledger | None = None
+        self._memory: Store | None = None
 
     @property
     def ledger(self) -> Ledger:
@@ -41,6 +46,31 @@ class Workspace:
 
             self._ledger = Ledger(config.ledger_path(), self.project.id, self.patience)
         return self._ledger
+
+    @property
+    def memory(self) -> Store | None:
+        """None while the project has no `.cairn` folder."""
+        roots = (self.project.worktree, self.project.main_worktree)
+        if self._memory is None and any(os.path.lexists(os.path.join(root, ".cairn")) for root in roots):
+            from cairn.memory import folder
+            from cairn.memory.store import Store
+
+            path = folder.find(self.project)
+            self._memory = Store(path, self.project.worktree) if path else None
+        return self._memory
+
+    def memory_damage(self) -> list[str]:
+        """The lines that were skipped when memory was last read."""
+        store = self._memory
+        if not store:
+            return []
+        return [
+            tr("{path}, line {n} was skipped: {problem}.", path=store.events_path, n=number, problem=problem)
+            for number, problem in store.damage
+        ]
+
+    def index_path(self, store: str) -> str:
+        return config.home_path("index", f"{self.project.id}.{store}.sqlite")
 
     def origin(self) -> Origin:
         from cairn.ledger.entry import Origin

@@ -84,12 +84,24 @@ def _settings(workspace: Workspace) -> Check:
 def _stores(workspace: Workspace) -> Iterator[Check]:
     path = workspace.ledger.database.path
     yield _database("ledger", path)
+    yield from _memory(workspace)
     folder, name = os.path.split(path)
     if aside := [other for other in files.names_in(folder) if other.startswith(name + ".corrupt-")]:
         fix = tr("Recover it with sqlite3's `.recover`, or delete it.")
         yield Check("set aside", False, os.path.join(folder, aside[0]), fix)
     if waiting := pending.waiting(workspace.project.id):
         yield Check("waiting briefs", False, waiting[0], tr("Run `cairn log`, which stores them."))
+
+
+def _memory(workspace: Workspace) -> Iterator[Check]:
+    try:
+        if store := workspace.memory:
+            count = store.read(lambda index: index.state["count"])
+            damage = workspace.memory_damage()
+            fix = tr("Correct or delete that line.") if damage else ""
+            yield Check("memory", not damage, damage[0] if damage else f"{store.folder}, {count}", fix)
+    except (errors.CairnError, OSError) as error:
+        yield Check("memory", False, str(error), tr("Correct it, then run `cairn rebuild`."))
 
 
 def _database(name: str, path: str) -> Check:

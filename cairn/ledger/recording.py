@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # Decisions and constraints stand until something ends them. These last only as long as their brief.
 _TIMELY = ("next_step", "open_question")
 _TIMELESS = ("verbatim", "evidence", "discarded")
+PASSING = _TIMELY + _TIMELESS
 _CHOICES = {"status": ("accepted", "proposed"), "scope": ("task", "project")}
 
 
@@ -64,7 +65,7 @@ class _Recording:
 
     def run(self, brief: Brief, details: Json) -> Recorded:
         # A summary knows better what comes next, but says nothing against the last brief's exact values.
-        outgoing_kinds = _TIMELY + _TIMELESS if brief.form == "brief" else _TIMELY
+        outgoing_kinds = PASSING if brief.form == "brief" else _TIMELY
         outgoing = [entry for kind in outgoing_kinds for entry in self._ledger.held(self._chain, kind)]
         self._store_brief(brief, {"form": brief.form, **({"notes": brief.notes} if brief.notes else {}), **details})
         for bucket, items in brief.buckets.items():

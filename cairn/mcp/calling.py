@@ -28,6 +28,8 @@ def call(server: Server, name: str, params: Json) -> Json:
         if isinstance(given, dict):
             given = {key: value for key, value in given.items() if key != "session_id"}  # our own hook adds it
         result = getattr(tools, name)(workspace, arguments.checked(given, catalogue.TOOLS[name]["inputSchema"], name))
+        if damage := workspace.memory_damage():
+            result["warnings"] = damage[:3]
         return {"content": [{"type": "text", "text": fastjson.dumps(result)}], "structuredContent": result}
     except (errors.CairnError, OSError) as error:
         complaint = str(error)

@@ -93,6 +93,37 @@ TOOLS = {
         _object(id=_TEXT, cursor=_TEXT),
         _returns(text=_TEXT, nextCursor=_or_null(_TEXT)),
     ),
+    "search": _tool(
+        "Search project memory, past decisions and what was said or run in earlier sessions.",
+        _object(
+            "query",
+            query=_TEXT,
+            limit={**_COUNT, "minimum": 1, "maximum": 50},
+            source=_choice("memory", "ledger", "history"),
+        ),
+        _returns(hits=_list(_returns(id=_TEXT, kind=_TEXT, title=_TEXT, snippet=_TEXT, stale=_FLAG, source=_TEXT))),
+    ),
+    "get": _tool("One search hit or entry, whole.", _object("id", id=_TEXT), _returns(id=_TEXT, kind=_TEXT)),
+    "save": _tool(
+        "Keep a lasting project note. The same topic replaces the earlier one. anchor: path or path:40-60.",
+        _object(
+            *("kind", "title", "body"),
+            kind=_choice("decision", "convention", "gotcha", "fact"),
+            title={**_TEXT, "maxLength": 200},
+            body={**_TEXT, "maxLength": 500},
+            why=_TEXT,
+            topic=_TEXT,
+            anchor=_TEXT,
+        ),
+        _returns(id=_TEXT, title=_TEXT, why=_or_null(_TEXT), created=_FLAG),
+        writes=True,
+    ),
+    "archive": _tool(
+        "Retire a note or ledger entry. It stays on record.",
+        _object("id", id=_TEXT),
+        _returns(id=_TEXT, status=_TEXT),
+        writes=True,
+    ),
     "decision_log": _tool(
         "Decisions and briefs, newest first. since, until: ISO 8601.",
         _object(
@@ -150,5 +181,5 @@ def instructions() -> str:
     """Codex shows its model only the first 250 characters or so, and no skill's description."""
     return tr(
         '"Cairn resume": call resume and go on from it. "Cairn Handoff": call handoff with a Markdown brief. '
-        '"Cairn Help": skill cairn:help. Also: decision_log, context_status, host_status.'
+        '"Cairn Help": skill cairn:help. Also: search, get, save, archive, decision_log, context_status, host_status.'
     )

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import _thread
+import os
+
 from cairn import __version__
+from cairn.errors import attempt
 from cairn.mcp import catalogue
 from cairn.mcp.transport import INVALID_PARAMS, INVALID_REQUEST, NO_SUCH_METHOD, ProtocolError, Transport
 from cairn.support.fastjson import text_at
@@ -23,6 +27,8 @@ class Server:
         try:
             while (message := self.transport.receive()) is not None:
                 self.answer(message)
+                if message.get("method") == "tools/list" and os.path.isdir(".cairn"):
+                    _thread.start_new_thread(attempt, ("memory", _refresh_memory))
         except (BrokenPipeError, KeyboardInterrupt):
             pass
         return 0
@@ -60,3 +66,12 @@ class Server:
         if method == "ping":
             return {}
         raise ProtocolError(NO_SUCH_METHOD, f"Method not found: {method[:100]}")
+
+
+def _refresh_memory() -> None:
+    """Hooks never rebuild a large index, so the server does while the session begins."""
+    from cairn import hosts
+
+    workspace = hosts.workspace()
+    if workspace.settings["enabled"] and workspace.memory:
+        workspace.memory.read(lambda index: None)

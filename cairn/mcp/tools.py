@@ -40,6 +40,30 @@ def resume(workspace: Workspace, given: Json) -> Json:
     return {"text": page, "nextCursor": str(end) if end < len(text) else None}
 
 
+def search(workspace: Workspace, given: Json) -> Json:
+    from cairn import search
+
+    return {"hits": search.search(workspace, **given)}
+
+
+def get(workspace: Workspace, given: Json) -> Json:
+    from cairn.continuity import lookup
+
+    return lookup.get(workspace, given["id"])
+
+
+def save(workspace: Workspace, given: Json) -> Json:
+    from cairn.continuity import remembering
+
+    return remembering.save(workspace, given["kind"], given)
+
+
+def archive(workspace: Workspace, given: Json) -> Json:
+    from cairn.continuity import lookup
+
+    return {"id": lookup.archive(workspace, given["id"]), "status": "archived"}
+
+
 def decision_log(workspace: Workspace, given: Json) -> Json:
     from cairn.continuity import decisions
 

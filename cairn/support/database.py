@@ -101,6 +101,8 @@ class Database:
                 self._create()
             self._connection = sqlite3.connect(self.path, timeout=self._patience, isolation_level=None)
             try:
+                if self._derived:
+                    self._connection.execute("PRAGMA synchronous = OFF")  # at worst it is rebuilt
                 self._migrate(self._connection)
             except BaseException:
                 self.close()
@@ -144,6 +146,8 @@ class Database:
         if "locked" in said:
             return StoreError(tr("{path} is locked by another process. Try again.", path=self.path))
         foreign = self._derived and any(sign in said for sign in ("no such", "already exists", "no column", "vtable"))
+        if "no such module" in said and self._depth:
+            return self._unusable(error)  # we are creating the file, so it is this SQLite that lacks something
         if not (foreign or "malformed" in said or "not a database" in said):
             return self._unusable(error)
         try:

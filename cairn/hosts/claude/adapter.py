@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cairn.support.fastjson import Json
     from cairn.zone import Usage
 
+EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _TOOL_PREFIX = "mcp__plugin_cairn_cairn__"
 
 
@@ -42,6 +43,8 @@ class Claude(Adapter):
         # The summariser reports as a subagent without a type, before PostCompact. The host does not document this.
         summarised = event == "subagent-stop" and payload.get("agent_type") == ""
         call.summary = text_at(payload, "last_assistant_message" if summarised else "compact_summary")
+        if payload.get("tool_name") in EDITING_TOOLS and "error" not in payload:
+            call.edited = [path for path in [edited_path(payload.get("tool_input"))] if path]
         return call
 
     def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
@@ -64,6 +67,10 @@ class Claude(Adapter):
             if last and usage.tokens_in(last) + (number_at(last, "usage", "output_tokens") or 0) == call.context_tokens:
                 return str(candidate["id"])
         return ""
+
+
+def edited_path(tool_input: object) -> str:
+    return text_at(tool_input, "file_path") or text_at(tool_input, "notebook_path")
 
 
 def _approval(call: Call, payload: Json) -> str:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from cairn.support.fastjson import Json
     from cairn.zone import Usage
 
+_PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+
 
 class Codex(Adapter):
     name = "codex"
@@ -24,6 +26,13 @@ class Codex(Adapter):
         if transcript := text_at(payload, "transcript_path"):  # surer than a variable, which a nested host inherits
             return os.path.basename(transcript).startswith("rollout-") or "turn_id" in payload
         return "turn_id" in payload or "PLUGIN_ROOT" in os.environ
+
+    def read_call(self, event: str, payload: Json) -> Call:
+        call = super().read_call(event, payload)
+        if payload.get("tool_name") == "apply_patch":
+            rows = text_at(payload, "tool_input", "command").split("\n")
+            call.edited = [row.partition(": ")[2].strip() for row in rows if row.startswith(_PATCH_HEADERS)]
+        return call
 
     def tool(self, name: str) -> str:
         return f"mcp__cairn__{name}"

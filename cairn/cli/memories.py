@@ -1,0 +1,87 @@
+"""`init`, `save`, `render`, `check`, `rebuild` and `promote`."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+
+from cairn import hosts
+from cairn.cli.finding import report_damage
+from cairn.continuity import remembering
+from cairn.i18n import tr
+from cairn.memory import folder, page
+from cairn.support import streams
+from cairn.support.text import clip
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+
+def init(options: Namespace) -> None:
+    workspace = hosts.workspace()
+    path = folder.create(workspace.project, share=options.share)
+    remembering.store_of(workspace).read(lambda index: None)
+    if folder.is_shared(path):
+        streams.show(tr("Memory is in {path}. Commit that folder to share it.", path=path))
+    else:
+        streams.show(tr("Memory is in {path}. `cairn init --share` lets git track it.", path=path))
+
+
+def save(options: Namespace) -> None:
+    workspace = hosts.workspace()
+    saved = remembering.save(workspace, options.kind, vars(options), os.getcwd())
+    report_damage(workspace)
+    _report(saved, options)
+
+
+def promote(options: Namespace) -> None:
+    from cairn.continuity import lookup
+
+    workspace = hosts.workspace()
+    _report(remembering.promote(workspace, lookup.entry(workspace, options.id)), options)
+
+
+def render(options: Namespace) -> None:
+    workspace = hosts.workspace()
+    store = remembering.store_of(workspace)
+    text = store.read(lambda index: page.render(index, store.root))
+    report_damage(workspace)
+    streams.write(text)
+    page.write(store.folder, text)
+
+
+def check(options: Namespace) -> int:
+    workspace = hosts.workspace()
+    if options.confirm:
+        from cairn.continuity import lookup
+
+        note = remembering.confirm(workspace, lookup.note(workspace, options.confirm), options.anchor, os.getcwd())
+        if not options.json:
+            streams.show(tr("Confirmed for {place}; its id is now {id}.", place=note.place, id=note.id))
+    stale = remembering.stale(workspace)
+    report_damage(workspace)
+    if options.json:
+        streams.show_json([note.as_json() for note in stale])
+    elif stale:
+        rows = [f"{note.id}  {clip(note.title, 200)} [{page.staleness(note)}]" for note in stale]
+        streams.show("\n".join([*rows, tr("Keep one with `cairn check --confirm ID`, or `cairn archive ID`.")]))
+    else:
+        streams.show(tr("Every anchor is unchanged."))
+    return int(options.strict and bool(stale or workspace.memory_damage()))
+
+
+def rebuild(options: Namespace) -> None:
+    workspace = hosts.workspace()
+    count = remembering.store_of(workspace).read(lambda index: index.state["count"], rebuild=True)
+    report_damage(workspace)
+    streams.show(tr("Rebuilt the index: {n} current memories.", n=count))
+
+
+def _report(saved: Json, options: Namespace) -> None:
+    if options.json:
+        return streams.show_json(saved)
+    rows = [tr("Saved {id}.", id=saved["id"]) if saved["created"] else tr("Already saved as {id}.", id=saved["id"])]
+    rows += [tr("It replaces {id}.", id=saved["replaced"])] if saved["replaced"] else []
+    rows += [tr("It is similar to {id}: {title}", **other) for other in saved["similar"]]
+    streams.show("\n".join(rows))

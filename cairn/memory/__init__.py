@@ -1,0 +1,1 @@
+"""Project memory: `.cairn/events.jsonl`, and what is derived from it."""

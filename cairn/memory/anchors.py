@@ -1,0 +1,95 @@
+"""Ties a memory to a file, or to some of its lines, and tells whether they have changed since."""
+
+from __future__ import annotations
+
+import os
+
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.memory.note import Note
+from cairn.support import files
+from cairn.support.fastjson import number_at, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hashlib import sha1
+
+    from cairn.support.fastjson import Json
+else:
+    try:
+        from _sha1 import sha1  # hashlib loads OpenSSL
+    except ImportError:
+        from hashlib import sha1
+
+MAX_FILE_BYTES = 32 << 20
+
+
+def describe(root: str, anchor: str, folder: str) -> Json:
+    """The event's keys for `path` or `path:40-60`, which is looked for from `folder` and then from `root`."""
+    name, lines = _split(anchor.replace("\\", "/"))
+    full = os.path.join(folder, name) if os.path.exists(os.path.join(folder, name)) else os.path.join(root, name)
+    content, problem = _read(root, full)
+    if problem:
+        raise CairnError(tr("Cannot anchor to {path}: {problem}.", path=name, problem=explained(problem)))
+    path = os.path.relpath(os.path.realpath(full), root).replace(os.sep, "/")
+    keys: Json = {"anchor_path": path, "anchor_hash": sha1(content).hexdigest()}
+    if lines:
+        rows = content.removesuffix(b"\n").split(b"\n")
+        if not 1 <= lines[0] <= lines[1] <= len(rows):
+            raise CairnError(tr("Cannot anchor to {anchor}: the file has lines 1 to {n}.", anchor=anchor, n=len(rows)))
+        passage = b"\n".join(rows[lines[0] - 1 : lines[1]])
+        keys.update(anchor_lines=lines, anchor_lines_hash=sha1(passage).hexdigest(), anchor_lines_bytes=len(passage))
+    return keys
+
+
+def examine(root: str, notes: list[Note]) -> list[Note]:
+    """Sets each note's `problem`, reading each file once."""
+    last: tuple[str, bytes, str, str] | None = None
+    for note in sorted([note for note in notes if note.anchor], key=lambda note: note.anchor):
+        if not last or last[0] != note.anchor:
+            content, problem = _read(root, os.path.join(root, note.anchor))
+            last = (note.anchor, content, problem, sha1(content).hexdigest())
+        _, content, note.problem, whole = last
+        if not note.problem and text_at(note.record, "anchor_hash").lower() not in ("", whole):
+            note.problem = "" if _holds_passage(content, note) else "changed"
+    return notes
+
+
+def explained(problem: str) -> str:
+    return {
+        "changed": tr("the file has changed"),
+        "missing": tr("there is no such file"),
+        "outside": tr("it is outside the project"),
+        "too large": tr("the file is over {mb} MB", mb=MAX_FILE_BYTES >> 20),
+    }[problem]
+
+
+def _split(anchor: str) -> tuple[str, list[int]]:
+    name, _, span = anchor.rpartition(":")
+    first, _, last = span.partition("-")
+    if name and first.isdecimal() and (last or first).isdecimal() and len(span) < 20:
+        return name, [int(first), int(last or first)]
+    return anchor, []
+
+
+def _read(root: str, path: str) -> tuple[bytes, str]:
+    """A cloned repository chooses these paths, so none may lead out of it."""
+    if "\0" in path or not files.is_within(path := os.path.realpath(path), root):
+        return b"", "outside"
+    if not os.path.isfile(path):
+        return b"", "missing"
+    if files.size_of(path) > MAX_FILE_BYTES:
+        return b"", "too large"
+    return files.read_bytes(path).replace(b"\r\n", b"\n"), ""
+
+
+def _holds_passage(content: bytes, note: Note) -> bool:
+    wanted, length = text_at(note.record, "anchor_lines_hash"), int(number_at(note.record, "anchor_lines_bytes") or 0)
+    content, start, effort = content + b"\n", 0, 4 * MAX_FILE_BYTES
+    while wanted and start + length < len(content) and effort > 0:
+        if content[start + length] == ord("\n"):
+            if sha1(content[start : start + length]).hexdigest() == wanted:
+                return True
+            effort -= length + 100
+        start = content.index(b"\n", start) + 1
+    return False

@@ -1,0 +1,164 @@
+"""cairn.db: the state that replaying the events gives, ready to be asked."""
+
+from __future__ import annotations
+
+import zlib
+
+from cairn import secrets
+from cairn.memory.note import Note
+from cairn.support import fastjson
+from cairn.support.database import Database
+from cairn.support.text import well_formed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.fulltext.table import Matches
+    from cairn.fulltext.terms import Word
+    from cairn.support.fastjson import Json
+
+MIGRATIONS = [
+    [
+        "CREATE TABLE progress (state TEXT)",
+        """CREATE TABLE notes (seq INTEGER PRIMARY KEY, id TEXT UNIQUE, status TEXT, kind TEXT, topic TEXT,
+            anchor TEXT, fingerprint INTEGER, record TEXT)""",
+        "CREATE INDEX notes_by_kind ON notes (kind) WHERE status = 'current'",
+        "CREATE INDEX notes_by_topic ON notes (topic) WHERE status = 'current' AND topic != ''",
+        "CREATE INDEX notes_by_anchor ON notes (anchor) WHERE status = 'current' AND anchor != ''",
+        "CREATE INDEX notes_by_content ON notes (fingerprint) WHERE status = 'current'",
+        "CREATE TABLE sketches (key INTEGER, note INTEGER, PRIMARY KEY (key, note)) WITHOUT ROWID",
+    ]
+]
+NEAR = 0.6  # the share of their words that two notes have in common, to count as near repeats
+_TEXTS = ("title", "body", "why", "topic_key")
+_KEPT = ("id", "ts", "kind", "anchor_path", "anchor_hash", "anchor_lines", "anchor_lines_hash", "anchor_lines_bytes")
+_PUNCTUATION = bytes.maketrans(b".,;:!?()`'\"", b" " * 11)
+
+
+class Index:
+    """`state` says how much of the events file is in it. One that is not `searchable` is quicker to fill."""
+
+    def __init__(self, database: Database, *, searchable: bool = True) -> None:
+        self.database, self._searchable = database, searchable
+        stored = database.value("SELECT state FROM progress")
+        self.state: Json = fastjson.load_object(stored.encode()) if isinstance(stored, str) else {}
+
+    def replay(self, events: list[Json], state: Json) -> None:
+        seq, count = self.state.get("seq", 0), self.state.get("count", 0)
+        added: dict[int, Note] = {}
+        gone: list[int] = []
+        with self.database:
+            for event in events:
+                seq += 1
+                closed = self._close(event)
+                gone += [old for old in closed if added.pop(old, None) is None]
+                count -= len(closed)
+                if event["op"] == "save":
+                    added[seq] = self._insert(seq, event)
+                    count += 1
+            if self._searchable:
+                self._index_text(added, gone)
+            self.state = {**state, "seq": seq, "count": count}
+            self.database.run("DELETE FROM progress")
+            self.database.run("INSERT INTO progress VALUES (?)", fastjson.dumps(self.state))
+
+    def starting_with(self, prefix: str) -> list[Note]:
+        return self._select("id >= ? AND id < ? ORDER BY id LIMIT 10", prefix, prefix + "\uffff")
+
+    def newest(self, limit: int) -> list[list[Note]]:
+        """Of each kind."""
+        found: list[list[Note]] = []
+        kind = ""
+        sql = "SELECT min(kind) FROM notes WHERE status = 'current' AND kind > ?"
+        while len(found) < 12 and (kind := self.database.value(sql, kind)):
+            found.append(self._select("status = 'current' AND kind = ? ORDER BY seq DESC LIMIT ?", kind, limit))
+        return found
+
+    def anchored(self, path: str = "") -> list[Note]:
+        """To that file, or to any."""
+        condition = "status = 'current' AND anchor != ''"
+        return self._select(f"{condition} AND anchor = ? ORDER BY seq DESC", path) if path else self._select(condition)
+
+    def on_topic(self, topic: str) -> list[Note]:
+        return self._select("status = 'current' AND topic != '' AND topic = ?", topic)
+
+    def same_as(self, note: Note) -> Note | None:
+        alike = self._select("status = 'current' AND fingerprint = ?", _crc(note.content))
+        return next((other for other in alike if other.content == note.content), None)
+
+    def near(self, note: Note) -> list[Note]:
+        """Looks at the newest notes and at those that share a sketch, so the cost does not grow with the file."""
+        words, others = _words(note), self._select("status = 'current' ORDER BY seq DESC LIMIT 30")
+        for key in _sketch(words):
+            recent = "SELECT note FROM sketches WHERE key = ? ORDER BY note DESC LIMIT 10"
+            others += self._select(f"+status = 'current' AND seq IN ({recent})", key)
+        return [
+            other
+            for other in {other.id: other for other in others}.values()
+            if len(words & (theirs := _words(other))) >= NEAR * max(len(words | theirs), 1)
+            or other.title.lower() == note.title.lower()
+        ][:3]
+
+    def match(self, words: list[Word], limit: int) -> tuple[Matches, dict[int, Note]]:
+        from cairn.fulltext.table import TermTable
+
+        matches = TermTable(self.database).match(words, self.state["count"], limit)
+        return matches, {seq: note for seq in matches.rows for note in self._select("seq = ?", seq)}
+
+    def _close(self, event: Json) -> list[int]:
+        """Ends the notes that this event archives or replaces."""
+        sql = "SELECT seq FROM notes WHERE +status = 'current' AND id = ?"
+        closed = self.database.rows(sql, well_formed(event["id"]))
+        if event["op"] == "save" and (topic := secrets.redact(fastjson.text_at(event, "topic_key"))):
+            closed += self.database.rows(
+                "SELECT seq FROM notes WHERE status = 'current' AND topic != '' AND topic = ?", topic
+            )
+        status = "archived" if event["op"] == "archive" else "replaced"
+        for (seq,) in closed:
+            self.database.run("UPDATE notes SET status = ? WHERE seq = ?", status, seq)
+        return list({seq for (seq,) in closed})
+
+    def _insert(self, seq: int, event: Json) -> Note:
+        """Somebody else's tool or hand may have put a secret in the file; it spreads no further."""
+        texts = {key: secrets.redact(event[key]) for key in _TEXTS if isinstance(event.get(key), str)}
+        others = {
+            k: well_formed(v) if isinstance(v, str) else v for k, v in event.items() if k in _KEPT and _is_flat(v)
+        }
+        note = Note({**others, **texts})
+        self.database.run(
+            "INSERT OR REPLACE INTO notes VALUES (?, ?, 'current', ?, ?, ?, ?, ?)",
+            *(seq, note.id, note.kind, note.topic, note.anchor, _crc(note.content), fastjson.dumps(note.record)),
+        )
+        return note
+
+    def _index_text(self, added: dict[int, Note], gone: list[int]) -> None:
+        from cairn.fulltext.table import TermTable
+
+        table = TermTable(self.database)
+        table.create()
+        for seq in gone:
+            table.remove(seq, seq)
+        table.add((seq, n.title, f"{n.body}\n{n.why}\n{n.topic}\n{n.anchor}") for seq, n in added.items())
+        keys = sorted((key, seq) for seq, note in added.items() for key in _sketch(_words(note)))
+        self.database.run_many("INSERT OR IGNORE INTO sketches VALUES (?, ?)", keys)
+
+    def _select(self, condition: str, *parameters: object) -> list[Note]:
+        found = self.database.rows(f"SELECT record, status FROM notes WHERE {condition}", *parameters)
+        return [Note(fastjson.loads(record), status) for record, status in found]
+
+
+def _is_flat(value: object) -> bool:
+    return not isinstance(value, (dict, list)) or (isinstance(value, list) and all(type(item) is int for item in value))
+
+
+def _crc(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
+def _words(note: Note) -> set[bytes]:
+    return set(f"{note.title} {note.body}".lower().encode().translate(_PUNCTUATION).split())
+
+
+def _sketch(words: set[bytes]) -> list[int]:
+    """Pairs of the four lowest word hashes. Two texts with most words in common nearly always share one."""
+    lowest = sorted(map(zlib.crc32, [word for word in words if len(word) > 3]))[:4]
+    return [first << 31 | second >> 1 for place, first in enumerate(lowest) for second in lowest[place + 1 :]]

@@ -1,0 +1,64 @@
+"""MEMORY.md: the most useful memories, one a line."""
+
+from __future__ import annotations
+
+import os
+
+from cairn import wrapper
+from cairn.i18n import tr
+from cairn.memory import anchors
+from cairn.memory.index import Index
+from cairn.memory.note import KINDS, MAX_BODY, MAX_TITLE, Note
+from cairn.support import clock, files
+from cairn.support.text import clip, printable
+
+MAX_CHARACTERS = 3000
+_FRAME = 250  # for the heading and the count of the rest
+
+
+def most_useful(index: Index, root: str) -> list[Note]:
+    """The newest of each kind in turn, so that no kind crowds out another. Pitfalls lead; stale notes come last."""
+    queues = sorted(index.newest(40), key=lambda notes: _weight(notes[0]))
+    chosen, room = [], MAX_CHARACTERS - _FRAME
+    for note in (queue[turn] for turn in range(40) for queue in queues if turn < len(queue)):
+        if (room := room - len(line(note)) - 1) < 0:
+            break
+        chosen.append(note)
+    anchors.examine(root, chosen)
+    while sum(len(line(note)) + 1 for note in chosen) > MAX_CHARACTERS - _FRAME:  # the marks take room too
+        chosen.pop()
+    return sorted(chosen, key=lambda note: (bool(note.problem), _weight(note)))
+
+
+def line(note: Note) -> str:
+    parts = [f"- [{note.id}] {note.kind}: {clip(note.title, MAX_TITLE)}"]
+    parts += [f"— {clip(note.body, MAX_BODY)}"] if note.body else []
+    parts += [f"({tr('Why')}: {clip(note.why, 300)})"] if note.why else []
+    parts += [f"[{staleness(note) or clip(note.place, 200)}]"] if note.anchor else []
+    return printable(" ".join(" ".join(parts).split()))
+
+
+def staleness(note: Note) -> str:
+    if not note.problem:
+        return ""
+    values = {"path": clip(note.place, 200), "problem": anchors.explained(note.problem), "age": clock.age(note.saved)}
+    return tr("STALE, saved {age}; {path}: {problem}", **values)
+
+
+def render(index: Index, root: str) -> str:
+    notes = most_useful(index, root)
+    rows = ["# " + tr("Project memory"), "", tr("Made from events.jsonl by Cairn; edits here are lost."), ""]
+    rows += [wrapper.defuse(line(note)) for note in notes]
+    if more := index.state["count"] - len(notes):
+        rows += ["", tr("Left out: {counts}. See {commands}.", counts=more, commands="`cairn search`")]
+    return "\n".join(rows).rstrip() + "\n"
+
+
+def write(folder: str, text: str) -> None:
+    path = os.path.join(folder, "MEMORY.md")
+    if files.read_bytes(path) != text.encode():
+        files.write(path, text, 0o666)
+
+
+def _weight(note: Note) -> int:
+    return KINDS.index(note.kind) if note.kind in KINDS else len(KINDS)

@@ -1,0 +1,153 @@
+"""Keeps the index in step with the events file, under a lock."""
+
+from __future__ import annotations
+
+import os
+import time
+import zlib
+
+from cairn.errors import CairnError, DamagedStoreError, StoreError
+from cairn.i18n import tr
+from cairn.memory import events, folder, page
+from cairn.memory.index import MIGRATIONS, Index
+from cairn.support import files
+from cairn.support.database import IN_MEMORY, Database
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    from cairn.support.fastjson import Json
+
+    Result = TypeVar("Result")
+
+HOOK_BYTES = 64 << 10  # as much of the file as a hook will parse
+PATIENCE = 60.0  # another process may be rebuilding a very large index
+
+
+class _TooMuchError(Exception):
+    pass
+
+
+class Store:
+    """`root` is the checkout that anchors are read in. After a use, `damage` lists the lines that were skipped."""
+
+    def __init__(self, path: str, root: str) -> None:
+        self.folder, self.root = path, root
+        self.events_path = os.path.join(path, folder.EVENTS)
+        self.damage: list[tuple[int, str]] = []
+        self._database = Database(os.path.join(path, "cairn.db"), MIGRATIONS, 5, derived=True)
+
+    def read(self, question: Callable[[Index], Result], *, rebuild: bool = False) -> Result:
+        """Where the folder cannot be written, the index is built in memory."""
+        try:
+            return self._locked(question, PATIENCE, rebuild=rebuild)
+        except (OSError, StoreError):
+            if rebuild:
+                raise
+            return question(self._in_memory(self._content(), searchable=True))
+
+    def glance(self, question: Callable[[Index], Result], about: str = "") -> Result:
+        """For hooks, which never wait: failing the index, the newest events and those that mention `about` serve."""
+        try:
+            return self._locked(question, 0.1, limit=HOOK_BYTES)
+        except (_TooMuchError, OSError, StoreError):
+            return question(self._in_memory(events.excerpt(self.events_path, HOOK_BYTES // 2, about), searchable=False))
+
+    def change(self, decide: Callable[[Index], tuple[list[Json], Result]]) -> Result:
+        """`decide` returns the events to append, which get their `ts` here, and what to return."""
+
+        def append(index: Index) -> Result:
+            new, result = decide(index)
+            for number, event in enumerate(new):
+                event["ts"] = max(time.time_ns(), index.state["newest"] + 1) + number
+            if new:
+                written = events.append(self.events_path, new)
+                try:
+                    self._catch_up(index, written)
+                except (OSError, StoreError):
+                    pass  # the events are safe, and the next use catches up
+            return result
+
+        return self._locked(append, PATIENCE)
+
+    def _locked(
+        self, question: Callable[[Index], Result], patience: float, *, limit: int = 0, rebuild: bool = False
+    ) -> Result:
+        with files.Lock(os.path.join(self.folder, "lock"), patience):
+            try:
+                try:
+                    return question(self._current(limit, rebuild))
+                except DamagedStoreError:
+                    return question(self._current(limit, True))
+            finally:
+                self._database.close()
+
+    def _catch_up(self, index: Index, written: bytes) -> None:
+        """After our own append there is no need to read the file again."""
+        if files.size_of(self.events_path) != index.state["size"] + len(written) or not self._extend(index, written):
+            self._current(0, False)
+
+    def _current(self, limit: int, rebuild: bool) -> Index:
+        if not rebuild and os.path.exists(self._database.path):
+            index = Index(self._database)
+            state, self.damage = index.state, index.state.get("damage", [])
+            if state.get("identity") == self._identity():  # one that came with a clone proves nothing
+                if state["signature"] == self._signature():
+                    return index
+                if limit and files.size_of(self.events_path) > min(state["size"] + limit, 128 * limit):
+                    raise _TooMuchError
+                signature, content = self._signature(), self._content()
+                unchanged = len(content) >= state["size"] and zlib.crc32(content[: state["size"]]) == state["crc"]
+                if unchanged and self._extend(index, content[state["size"] :], signature):
+                    return index
+        if limit and files.size_of(self.events_path) > limit:
+            raise _TooMuchError
+        folder.hide_derived(self.folder)
+        self._database.delete()
+        index, signature = Index(self._database), self._signature()
+        self._extend(index, self._content(), signature)
+        return index
+
+    def _extend(self, index: Index, data: bytes, signature: str = "") -> bool:
+        """False if the new lines cannot simply be replayed after the old."""
+        old = index.state or {"size": 0, "crc": 0, "lines": 0, "newest": 0, "damage": [], "whole": True}
+        parsed = events.Parsed(data, old["lines"])
+        if data and (not old["whole"] or (parsed.events and parsed.events[0]["ts"] < old["newest"])):
+            return False
+        self.damage = [*old["damage"], *parsed.damage][:100]
+        state = {
+            "identity": self._identity(),
+            "signature": signature or self._signature(),
+            "size": old["size"] + len(data),
+            "crc": zlib.crc32(data, old["crc"]),
+            "lines": old["lines"] + data.count(b"\n"),
+            "whole": data.endswith(b"\n") and b"\0" not in data[-2:] if data else old["whole"],  # UTF-16 never is
+            "newest": max(old["newest"], parsed.newest),
+            "damage": self.damage,
+        }
+        index.replay(parsed.events, state)
+        page.write(self.folder, page.render(index, self.root))
+        return True
+
+    def _in_memory(self, content: bytes, *, searchable: bool) -> Index:
+        parsed, index = events.Parsed(content), Index(Database(IN_MEMORY, MIGRATIONS, 0), searchable=searchable)
+        index.replay(parsed.events, {})
+        self.damage = parsed.damage[:100] if searchable else []
+        return index
+
+    def _content(self) -> bytes:
+        if files.size_of(self.events_path) > events.MAX_FILE_BYTES:
+            raise CairnError(
+                tr("{name} is too large: the limit is {mb} MB.", name=self.events_path, mb=events.MAX_FILE_BYTES >> 20)
+            )
+        with open(self.events_path, "rb") as file:
+            return file.read()
+
+    def _signature(self) -> str:
+        status = os.stat(self.events_path)
+        return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+    def _identity(self) -> str:
+        return f"{os.stat(self._database.path).st_ino} {self.folder}"

@@ -1,0 +1,118 @@
+"""Made-up secrets and harmless look-alikes, model-labelled. Values are generated, so no scanner sees a leak."""
+
+import random
+import string
+
+_random = random.Random(7)
+
+
+def _mixed(length, alphabet=string.ascii_letters + string.digits):
+    return "".join(_random.choices(alphabet, k=length - 2)) + "7" + _random.choice(alphabet)
+
+
+def _hex(length):
+    return _mixed(length, "0123456789abcdef")
+
+
+_BEGIN = "-----BEGIN "
+# Each is a text with {} for the part that must not survive.
+SECRETS = [
+    ("The key is AKIA{}.", _mixed(16, string.ascii_uppercase)),
+    ("aws_secret_access_key = {}", _mixed(30) + "/" + _mixed(9)),
+    ("export GH=ghp_{}", _mixed(36)),
+    ("github_pat_{}", _mixed(22) + "_" + _mixed(59)),
+    ("use glpat-{} for CI", _mixed(20)),
+    ("sk-ant-api03-{}", _mixed(90)),
+    ("OPENAI: sk-proj-{}", _mixed(60)),
+    ('"sk-{}"', _mixed(48)),
+    ("sk_live_{}", _mixed(24)),
+    ("whsec_{}", _mixed(32)),
+    ("?key=AIza{}", _mixed(35)),
+    ("xoxb-1234567890-{}", _mixed(24)),
+    ("https://hooks.slack.com/services/T0000/B0000/{}", _mixed(24)),
+    ("_authToken=npm_{}", _mixed(36)),
+    ("hf_{}", _mixed(34)),
+    ("SG." + _mixed(22) + ".{}", _mixed(43)),
+    ("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.{}", _mixed(43)),
+    (_BEGIN + "RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", _mixed(64)),
+    (_BEGIN + "OPENSSH PRIVATE KEY-----\n{}", _mixed(70)),
+    ('"private_key": "' + _BEGIN + 'PRIVATE KEY-----\\n{}\\n-----END PRIVATE KEY-----\\n"', _mixed(64)),
+    ("password = {}", "hunter2"),
+    ("password={}", "swordfish"),
+    ('password = "{}"', "correct horse battery"),
+    ("Password: {}", "Tr0ub4dor&3"),
+    ('{{"password": "{}"}}', "letmein"),
+    ("DB_PASSWORD='{}'", "p@ss w0rd!"),
+    ("PGPASSWORD={} psql", "s3cr3t"),
+    ("SMTP_PASS={}", _mixed(12)),
+    ("Server=db;Uid=sa;Pwd={};", "Xy7!abcd"),
+    ("mysql --password={}", "t0psecret"),
+    ("mysql --password {}", "t0psecret"),
+    ("Passwort: {}", "Geheim123"),
+    ("postgres://app:{}@db.internal/app", "s3cretpw"),
+    ("redis://:{}@cache:6379", "foobared"),
+    ("https://deploy:{}@git.example.com/x.git", "p@ssw0rd"),
+    ("curl -u admin:{} https://example.com", "hunter2"),
+    ("Authorization: Bearer {}", _mixed(40)),
+    ("Authorization: Basic {}", "YWRtaW46aHVudGVyMg=="),
+    ("api_key: {}", _hex(32)),
+    ("X-Api-Key: {}", _mixed(24)),
+    ('clientSecret: "{}"', _mixed(28)),
+    ("SECRET_KEY = '{}'", _mixed(30) + "#!x"),
+    ("AccountKey={}==;EndpointSuffix=core", _mixed(86)),
+    ("access_token={}&state=1", _mixed(30)),
+    ("the admin password is {}", "Winter2026!"),
+    ("mysql -uroot -p{} shop", "t0psecret"),
+    ("https://{}@git.example.com/x.git", _hex(40)),
+    ("sign with {}", _mixed(40)),
+]
+HARMLESS = [
+    "Passwords are hashed with argon2id, never stored in plain text.",
+    "The password reset link expires after 30 minutes.",
+    "Password: must be at least 12 characters long",
+    "Passwords: bcrypt with cost 12",
+    "The password is stored in the team vault.",
+    "The password is SHA256-hashed before it is sent.",
+    "Rotate the API key every 90 days.",
+    "The token bucket refills at 10 tokens per second.",
+    "Fixed in commit " + _hex(40),
+    "sha256:" + _hex(64),
+    "Tenant 5f942155-c1bc-471f-a861-bfd202b7c8bd owns the queue.",
+    "idempotency key: 5f942155-c1bc-471f-a861-bfd202b7c8bd",
+    'password = os.environ["DB_PASSWORD"]',
+    "password = getpass()",
+    "password = request.form.password",
+    "connect(user=user, password=password)",
+    "self.password = new_password",
+    "def login(user: str, password: str) -> None:",
+    "password: Optional[str] = None",
+    "if password == confirmation:",
+    "PASSWORD=${DB_PASSWORD}",
+    "password: ${{ secrets.DB_PASSWORD }}",
+    "password=<your password>",
+    "password = None",
+    "PASSWORD_MIN_LENGTH = 12",
+    "PWD=/home/dev/project",
+    "first_pass = True; second_pass = results",
+    "api_key = settings.API_KEY",
+    "API_KEY=your-api-key-here",
+    "const token = await getToken();",
+    "refreshToken: string",
+    "max_token = 4096",
+    "token: AuthenticationTokenV2",
+    "secret: my-app-tls-secret",
+    "Authorization: Bearer $TOKEN",
+    "Send a Bearer token in the Authorization header.",
+    "postgres://user:password@localhost/db",
+    "postgres://app:${PGPASS}@db/app",
+    "git@example.com:team/repo.git and ssh://git@example.com:22/repo",
+    "http://localhost:8080/users/@me",
+    "pip install sk-learn-contrib-imbalanced-learn",
+    "task-scheduler-retry-with-backoff-2024 and disk-usage-report-2025-final",
+    "AWS keys begin with AKIA; GitHub's begin with ghp_.",
+    _BEGIN + "PUBLIC KEY-----\n" + _mixed(64),
+    "integrity sha512-" + _mixed(86) + "==",
+    "ssh-ed25519 " + _mixed(68),
+    "mkdir -p src/auth2 && mysql -p shop",
+    "[redacted: password] and password = [redacted: password]",
+]
