@@ -77,3 +77,12 @@ class Prose:
 
     def sentence(self, length):
         return " ".join(self.random.choices(self._words, cum_weights=self._weights, k=length))
+
+
+def sample(name):
+    """Outside data stays beside the checkout."""
+    path = ROOT.parent / "shared" / "samples" / name
+    if not path.exists():
+        print(f"Skipped: the sample {name} is not in ../shared/samples.")
+        sys.exit(0)
+    return path

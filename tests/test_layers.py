@@ -24,7 +24,7 @@ LAYERS = [
         "fulltext",
         "__version__",
     },
-    {"ledger", "memory"},
+    {"ledger", "memory", "history"},
     {"continuity", "search"},
     {"cli", "hosts", "install", "mcp", "__main__"},
 ]

@@ -1,6 +1,7 @@
 """The real Claude Code against a scripted API. This shows what reaches the model, not that a model obeys it."""
 
 import json
+import re
 import shutil
 
 from cairn import __version__
@@ -123,3 +124,30 @@ def test_the_installed_launcher_follows_plugin_updates(claude, repository, tmp_p
     claude.run("plugin", "update", "cairn@cairn")
     claude.ask("Hello.")
     assert claude.user.run("--version", launcher=claude.user.state / "bin" / "cairn").stdout == "cairn 99.0.0\n"
+
+
+def test_a_typed_constraint_that_no_summary_mentions_comes_back(claude, repository):
+    install_from_git(claude, repository)
+    session = claude.ask("Add a parser. Never touch vendor/ for this.")["session_id"]
+    claude.ask("Now the tests.", session)
+    claude.auto_compact(session, "Then write the changelog.")
+    (text,) = injected(last_request(claude))
+    assert "Never touch vendor/ for this." in text and "under way\n- Then write the changelog." in text
+    (report,) = claude.user.json("audit")
+    (fact,) = [fact for fact in report["facts"] if fact["kind"] == "constraint"]
+    assert (fact["text"], fact["host"], fact["cairn"]) == ("Never touch vendor/ for this.", False, True)
+    assert re.search("constraint +lost by host, restored by Cairn +Never touch", claude.user.run("audit").stdout)
+
+
+def test_a_miscopied_hash_is_corrected_at_the_next_prompt(claude, repository):
+    install_from_git(claude, repository)
+    claude.user.git("commit", "-q", "--allow-empty", "-m", "Start")
+    commit = claude.user.git("rev-parse", "HEAD").strip()
+    slip = commit[:20] + commit[21:]
+    claude.update_settings({"permissions": {"allow": ["Bash"]}})
+    claude.api.script(Reply(tool_calls=[ToolCall("Bash", {"command": "git log"})]), Reply("Seen."))
+    session = claude.ask("Which commit?")["session_id"]
+    claude.api.script(Reply(summary_with(f"## Verbatim\n- `{slip}`")), kind="compact")
+    claude.compact(session)
+    claude.ask("Go on.", session)
+    assert f"{slip} → {commit}" in injected(last_request(claude))[-1]

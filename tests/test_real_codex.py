@@ -185,3 +185,31 @@ def test_a_memory_merged_from_another_clone_reaches_both_hosts(claude, codex, re
     assert ["the slash — The body. [STALE" in text for text in injected(last(responses) + last_request(claude))] == [
         True
     ] * 3
+
+
+def test_the_trail_survives_an_encrypted_compaction_a_rewind_and_the_session(codex, responses):
+    patch = "*** Begin Patch\n*** Add File: src/store.py\n+import sqlite3\n*** End Patch\n"
+    check = call("exec_command", {"cmd": "python3 -m py_compile src/store.py"}, tokens=250_000)
+    responses.script(custom_call("apply_patch", patch), check, say("Done."))
+    thread = codex.run("Store the notes in SQLite. Never use an ORM.").thread_id
+    (text,) = injected(last(responses))
+    assert "- src/store.py" in text and "- python3 -m py_compile src/store.py" in text and "ORM" not in text
+    (report,) = codex.user.json("audit")
+    fates = {fact["kind"]: (fact["host"], fact["fate"]) for fact in report["facts"]}
+    assert (fates["file"], fates["command"], fates["message"]) == (
+        (None, "restored"),
+        (None, "restored"),
+        (True, "kept"),
+    )
+    assert "summary is encrypted" in codex.user.run("audit").stdout
+
+    codex.run("A wrong turn.", thread)
+    records = map(json.loads, codex.rollouts()[0].read_bytes().splitlines())
+    turn = [record["payload"]["turn_id"] for record in records if record["payload"].get("type") == "task_started"][-1]
+    codex.rpc(("thread/resume", {"threadId": thread}), ("thread/revert", {"threadId": thread, "beforeTurnId": turn}))
+    codex.run("A better turn.", thread)
+    responses.script(call("resume", {}, "mcp__cairn"), say("Resumed."))
+    codex.run("Cairn resume")
+    resumed = flatten(responses.seen("main")[-1].input[-1])
+    assert "Store the notes in SQLite. Never use an ORM." in resumed and "A better turn." in resumed
+    assert "A wrong turn." not in last(responses)

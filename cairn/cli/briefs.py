@@ -14,7 +14,7 @@ from cairn.support.text import clip
 def handoff(options: Namespace) -> None:
     from cairn.brief import MAX_BYTES, explicit
     from cairn.cli import inputs
-    from cairn.continuity import handoff, wording
+    from cairn.continuity import handoff, quotes, wording
 
     brief = explicit.read(inputs.read_text(options.file, MAX_BYTES), options.file or "")
     if brief.form != "brief":
@@ -24,6 +24,10 @@ def handoff(options: Namespace) -> None:
         return streams.show_json(result)
     kept = wording.tally(result["stored"]) or tr("no items")
     streams.show(tr("Stored brief {id}: {kept}.", id=result["storedDecisionId"], kept=kept))
+    if result["corrections"]:
+        streams.show(quotes.told(result["corrections"]))
+    for text in result["unverified"]:
+        streams.show(tr("Unverified, as the session's transcript does not have it: {text}", text=text))
     if result["validation"] == "unvalidated":
         streams.warn(tr("The brief is unvalidated until `cairn install` has fetched jsonschema."))
     for warning in result["warnings"]:

@@ -94,6 +94,26 @@ COMMANDS = {
     ),
     "rebuild": Command("memories.rebuild", "Rebuild the memory's index from its events."),
     "promote": Command("memories.promote", "Turn a ledger decision or constraint into a memory.", _ID, _JSON),
+    "audit": Command(
+        "sessions.audit",
+        "Show what each compaction lost, and what Cairn gave back.",
+        _value("--session", "only this session; by default the last ten that were compacted", metavar="ID", default=""),
+        _JSON,
+    ),
+    "import": Command(
+        "sessions.import_files",
+        "Read past sessions, an export or a Cairn 1.4 ledger into this project.",
+        _value(
+            "paths", "files or folders; by default this project's sessions in every host", nargs="*", metavar="PATH"
+        ),
+    ),
+    "forget": Command(
+        "sessions.forget",
+        "Erase a session, or this project, from the ledger and the history.",
+        _value("--session", "only this session", metavar="ID"),
+        _switch("--project", "the whole project, which is the default"),
+        _YES,
+    ),
     "config": Command(
         "settings.configure",
         "Show or change settings.",

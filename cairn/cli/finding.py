@@ -54,8 +54,12 @@ def _listed(hit: Json) -> str:
 
 
 def _described(found: Json) -> str:
+    before, after = (
+        [f"[{t['id']}] {t['kind']}: {t['text']}" for t in found.pop(side, ())] for side in ("before", "after")
+    )
     facts = {name: "; ".join(value) if isinstance(value, list) else value for name, value in found.items() if value}
     text = facts.pop("text", "") or facts.pop("body", "")
-    if "time" in facts:
+    if found["source"] == "memory":
         facts["time"] += f" ({clock.age(clock.parse_iso(facts['time']))})"
-    return "\n".join([*(f"{name}: {value}" for name, value in facts.items()), "", str(text)])
+    header = "\n".join(f"{name}: {value}" for name, value in facts.items())
+    return "\n\n".join([header, *before, f"→ {text}" if before or after else str(text), *after])

@@ -9,14 +9,18 @@ from cairn.support.text import size
 SHARE = 1 / 30  # of the room, that every section gets before any gets more
 FIRST_ITEM = 1 / 6  # a section's share stretches to this rather than stay empty
 TOP_SHARE = 1 / 2  # the share of a section of rank 0
+SECOND_TIER = 9  # sections of a lower rank get their fuller forms before these get more than a share
 
 
 class Item:
-    """`forms` run from the shortest acceptable to the fullest. An `optional` item only fills spare room."""
+    """`forms` run from the shortest acceptable to the fullest.
 
-    def __init__(self, key: str, *forms: str, optional: bool = False, place: float = 0) -> None:
+    A `late` item waits until every section has had its turn. An `optional` one only fills spare room.
+    """
+
+    def __init__(self, key: str, *forms: str, optional: bool = False, late: bool = False, place: float = 0) -> None:
         self.key, self.forms, self.optional, self.place = key, [wrapper.defuse(f) for f in forms], optional, place
-        self.chosen = -1
+        self.late, self.chosen = late, -1
 
     @property
     def cost(self) -> int:
@@ -92,12 +96,11 @@ class _Filling:
                 share = TOP_SHARE if not section.rank else SHARE if section.used else FIRST_ITEM
                 if not self._choose(section, item, 0, whole * share - section.used) and section.used:
                     break
-        for section in self._sections:
-            for item in section.items:
-                if not item.optional:
-                    self._choose(section, item, 0, self._room)
-        for section in self._sections:
-            for item in section.items:
+        for group in ([s for s in self._sections if s.rank < SECOND_TIER], self._sections):
+            needed = [(section, item) for section in group for item in section.items if not item.optional]
+            for section, item in sorted(needed, key=lambda pair: pair[1].late):
+                self._choose(section, item, 0, self._room)
+            for section, item in needed:
                 if item.chosen >= 0 and len(item.forms) > 1:
                     any(self._choose(section, item, form, self._room) for form in range(len(item.forms) - 1, 0, -1))
         for section in self._sections:

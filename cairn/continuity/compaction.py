@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cairn import errors, secrets, wrapper
-from cairn.continuity import injection, pending, sessions, wording
+from cairn.continuity import injection, pending, reading, sessions, wording
 from cairn.continuity.host import Call, Reply
 from cairn.continuity.workspace import Workspace
 from cairn.errors import attempt
@@ -12,11 +12,16 @@ from cairn.ledger import entry as holders
 from cairn.ledger.entry import Entry
 from cairn.support.text import clip, size
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
 MAX_REQUEST_BYTES = 1999  # and the newline after it
 
 
 def before(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
     attempt(call.event, lambda: state.update(compacting=True, summary=""))
+    attempt(call.event, lambda: reading.own(workspace, call.transcript, reading.AT_COMPACTION))
     if not workspace.host.summary_takes_requests:
         return Reply()
     standing: list[Entry] = []
@@ -38,7 +43,7 @@ def after(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
         with state as notes:
             notes.update(owed=True, paid=False, compacting=False)
         return Reply()
-    notice = _keep(workspace, call.summary) if call.summary.strip() else ""
+    notice = _keep(workspace, call, state) if call.summary.strip() else ""
     # The host shows a hook's output after a manual compaction only; otherwise the next hook says it.
     later = notice if call.cause != "manual" else ""
     attempt(call.event, lambda: state.update(compacting=False, summary="", notice=later))
@@ -83,18 +88,22 @@ def _standing(workspace: Workspace, state: sessions.State) -> list[Entry]:
     return list({entry.id: entry for entry in constraints + decisions}.values())
 
 
-def _keep(workspace: Workspace, text: str) -> str:
+def _keep(workspace: Workspace, call: Call, state: sessions.State) -> str:
     """Stores the summary's brief, and returns the line that tells the user."""
     from cairn.brief import MAX_BYTES, summary
-    from cairn.continuity import capture
+    from cairn.continuity import capture, quotes
 
-    text, origin = secrets.redact(text[-MAX_BYTES:]), workspace.origin()
+    text, origin = secrets.redact(call.summary[-MAX_BYTES:]), workspace.origin()
+    corrections: list[Json] = []
+    attempt(call.event, lambda: reading.note_compaction(workspace, summary=summary.kept_by_host(text)))
     try:
         attempt("post-compact", lambda: pending.store_waiting(workspace))
         brief = summary.extract(text)
         if not brief.text:
             return ""
-        recorded = capture.store(workspace, brief, origin, capture.validation(brief), strict=False)
+        details = capture.validation(brief)
+        attempt(call.event, lambda: corrections.extend(quotes.check(workspace, brief, call.transcript)))
+        recorded = capture.store(workspace, brief, origin, details, strict=False)
     except Exception as error:
         errors.log("post-compact", error)
         cause = clip(secrets.redact(str(error)), 200)
@@ -104,6 +113,7 @@ def _keep(workspace: Workspace, text: str) -> str:
             return tr("Cairn could not store this brief; it is only in the summary. {cause}", cause=cause)
         return tr("Cairn could not store the brief yet, and will try again. {cause}", cause=cause)
     attempt("post-compact", lambda: capture.note_in_context(workspace, recorded))
+    attempt(call.event, lambda: state.update(corrections=quotes.told(corrections) if corrections else ""))
     for warning in recorded.warnings[:3]:
         errors.log("post-compact", warning)
     if recorded.damage:

@@ -65,6 +65,12 @@ def _dispatch(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
         return (compaction.before if call.event == "pre-compact" else compaction.after)(workspace, call, state)
     if call.event == "session-end" and call.cause == "clear":
         sessions.note_recent(workspace.project, call.session, workspace.host.name, call.transcript, cleared=True)
+    if call.event in ("stop", "session-end") and files.size_of(call.transcript):
+        from cairn.continuity import reading
+
+        errors.attempt(call.event, lambda: reading.own(workspace, call.transcript, reading.AT_TURN_END))
+        if call.event == "session-end":
+            errors.attempt(call.event, lambda: reading.sweep(workspace))
     return Reply(notice=reminders.unseen_notice(state) if call.event == "stop" else "")
 
 

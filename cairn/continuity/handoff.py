@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from cairn import errors, secrets, zone
 from cairn.brief import Brief
 from cairn.brief.freezing import Frozen
-from cairn.continuity import capture, pending, sessions
+from cairn.continuity import capture, pending, quotes, sessions
 from cairn.continuity.workspace import Workspace
 from cairn.errors import attempt
 from cairn.i18n import tr
 from cairn.ledger.recording import Recorded
+from cairn.support.text import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ def hand_off(
     brief.buckets["verbatim"] += [{"text": span} for span in lacking]
     details = secrets.redact_all({name: value for name, value in (details or {}).items() if value})
     details.update(capture.validation(brief))
+    corrections: list[Json] = []
+    attempt("handoff", lambda: corrections.extend(quotes.check(workspace, brief, workspace.transcript)))
     recorded = capture.store(workspace, brief, workspace.origin(), details, strict=True)
     if in_context:
         attempt("handoff", lambda: _spare_the_session(workspace, recorded))
@@ -59,6 +62,10 @@ def hand_off(
         "egress": False,
         "stored": dict(recorded.counts),
         "validation": details["validation"],
+        "corrections": corrections,
+        "unverified": [clip(i.get("quote") or i["text"], 100) for i in brief.items() if i.get("check") == "unverified"][
+            :20
+        ],
         "warnings": warnings,
     }
 

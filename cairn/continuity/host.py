@@ -6,6 +6,7 @@ from cairn.zone import Usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.history.event import Reader
     from cairn.support.fastjson import Json
 
 
@@ -36,6 +37,7 @@ class Host:
     title = "a shell"
     summary_takes_requests = False  # whether a brief can be asked for in the compaction summary
     announces_clear = True  # whether a cleared session's end is reported before the next one's start
+    compaction_marker = b""  # what every transcript with a compaction holds
 
     def tool(self, name: str) -> str:
         """What this host's agent calls one of Cairn's tools."""
@@ -47,6 +49,23 @@ class Host:
 
     def usage(self, session: str, transcript: str) -> Usage:
         return Usage()
+
+    def reader(self, state: Json) -> Reader:
+        from cairn.history.event import Reader
+
+        return Reader(state)
+
+    def transcripts(self) -> list[str]:
+        """Of every project."""
+        return []
+
+    def introduction(self, path: str) -> tuple[str, str] | None:
+        """If the file is one of this host's transcripts, and not a subagent's: its session and its first folder."""
+        return None
+
+    def is_headless(self, transcript: str) -> bool:
+        """Whether a program, rather than a person, runs the calling session."""
+        return False
 
     def parent_of_fork(self, call: Call, candidates: list[Json]) -> str:
         """The session that this one was forked from, if it can be told. Candidates come most recent first."""

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 FRESH_DAYS = 7
 
 
-def for_new_session(workspace: Workspace, predecessor: str) -> Injection:
+def for_new_session(workspace: Workspace, predecessor: str, transcript: str) -> Injection:
     """`predecessor` is the session whose brief comes first, if it has one."""
     project, ledger, pick = workspace.project, workspace.ledger, Selection(workspace)
     own = ledger.brief_of(holders.chain(predecessor))
@@ -53,12 +53,13 @@ def for_new_session(workspace: Workspace, predecessor: str) -> Injection:
         pick.decisions(source),
         *([*pick.items(source), pick.prose(own)] if own else []),
         pick.earlier_decisions(),
+        *([] if project.is_home else pick.past_trail(transcript, predecessor, FRESH_DAYS)),
         *pick.memory([]),
     ]
     return _pack(workspace, opening, sections, pick, even_if_empty=bool(brief))
 
 
-def after_compaction(workspace: Workspace, summary: str) -> Injection:
+def after_compaction(workspace: Workspace, summary: str, transcript: str) -> Injection:
     """`summary` is the host's new summary, where it is known already."""
     incoming = None
     if summary:
@@ -76,6 +77,7 @@ def after_compaction(workspace: Workspace, summary: str) -> Injection:
         sections.append(_collapsed_code(workspace, incoming))
     elif incoming:
         sections += pick.items(workspace.session, ("verbatim", "discarded"))
+    sections += pick.own_trail(transcript, summary)
     if not workspace.project.is_home:
         sections.append(pick.earlier_decisions())
     return _pack(workspace, opening, sections + pick.memory([]), pick)

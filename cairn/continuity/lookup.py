@@ -9,15 +9,16 @@ from cairn.ledger import entry as holders
 from cairn.ledger.entry import Entry
 from cairn.memory import anchors
 from cairn.memory.note import Note
-from cairn.support.text import well_formed
+from cairn.support.text import clip, well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeVar
 
+    from cairn.history.event import Event
     from cairn.support.fastjson import Json
 
-    Found = TypeVar("Found", bound="Entry | Note")
+    Found = TypeVar("Found", bound="Entry | Note | Event")
 
 
 def entry(workspace: Workspace, name: str) -> Entry:
@@ -30,6 +31,8 @@ def note(workspace: Workspace, name: str) -> Note:
 
 
 def get(workspace: Workspace, name: str) -> Json:
+    if _plain(name)[:1] == "h" and _plain(name)[1:].isdecimal() and len(name) < 18:
+        return _moment(workspace, name)
     found = _anywhere(workspace, name)
     return (
         {**found.as_json(), "source": "memory"} if isinstance(found, Note) else {"source": "ledger", **found.as_json()}
@@ -46,6 +49,24 @@ def archive(workspace: Workspace, name: str) -> str:
     elif found.status != "archived":
         _archive_entry(workspace, found)
     return found.id
+
+
+def _moment(workspace: Workspace, name: str) -> Json:
+    """An event of the history, with the turns around it."""
+    history = workspace.stored_history
+    event = _the_one(name, [event for event in [history.event(int(_plain(name)[1:]))] if event])
+    before, after = history.neighbours(event, 2)
+    transcript = history.by_id(event.transcript)
+
+    def turns(events: list[Event]) -> list[Json]:
+        return [{"id": turn.id, "kind": turn.kind, "text": clip(turn.text, 1000)} for turn in events]
+
+    outcome = {"exit_code": event.code, "failure": event.detail} if event.kind == "command" else {}
+    return {
+        **{"id": event.id, "kind": event.kind, "text": event.text, **outcome, "source": "history", "time": event.time},
+        **{"session": transcript.session, "host": transcript.host, "record": event.record},
+        **{"before": turns(before[::-1]), "after": turns(after)},
+    }
 
 
 def _anywhere(workspace: Workspace, name: str) -> Entry | Note:

@@ -22,10 +22,19 @@ def during(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
         parts.append(for_subagent(workspace, call, state).context)
     if not call.agent:
         state.update(paid=state.notes.get("paid") and call.event != "prompt")
+        parts.append(_corrections(state))
         parts.append(_nudge(workspace, call, state))
     if call.edited:
         errors.attempt(call.event, lambda: parts.append(_notes_on_edit(workspace, call, state)))
     return Reply("\n".join(filter(None, parts)), "" if call.agent else unseen_notice(state))
+
+
+def _corrections(state: sessions.State) -> str:
+    if not state.notes.get("corrections"):
+        return ""
+    with state as notes:
+        text = notes.pop("corrections", "")
+    return wrapper.wrap(text) if text else ""
 
 
 def _notes_on_edit(workspace: Workspace, call: Call, state: sessions.State) -> str:
@@ -54,7 +63,7 @@ def _nudge(workspace: Workspace, call: Call, state: sessions.State) -> str:
     wanted = workspace.settings["nudge"]
     if wanted is None:
         wanted = not workspace.host.summary_takes_requests
-    if not wanted or state.has_said("", "nudge"):
+    if not wanted or not call.transcript or state.has_said("", "nudge"):
         return ""
     fraction = workspace.usage(call.transcript).fraction
     if not fraction or zone.zone_of(fraction) != "red" or not state.claim("", "nudge"):

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from cairn import wrapper
 from cairn.brief import render
-from cairn.continuity import lookup, pending, wording
+from cairn.continuity import budget, lookup, pending, reading, trail, wording
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError, attempt
 from cairn.i18n import tr
 from cairn.ledger import entry as holders
 from cairn.ledger.entry import Entry
+from cairn.support import clock
 
 MAX_EARLIER_DECISIONS = 100
+TRAIL_BYTES = 16_000
 
 
 def resume(workspace: Workspace, brief_id: str = "") -> str:
@@ -24,6 +26,8 @@ def resume(workspace: Workspace, brief_id: str = "") -> str:
         raise CairnError(tr("{id} is not a brief. It came with brief {brief}.", id=brief.id, brief=brief.brief))
     blocks = _brief(workspace, brief) if brief else []
     blocks += _earlier(workspace, brief)
+    reading.catch_up(workspace)
+    attempt("resume", lambda: blocks.extend(_trail(workspace, brief, asked_for=bool(brief_id))))
     return wrapper.defuse("\n\n".join(blocks)) or tr("Nothing to resume: this project has no brief yet.")
 
 
@@ -67,6 +71,27 @@ def _earlier(workspace: Workspace, brief: Entry | None) -> list[str]:
         rows.append(tr("Left out: {counts}. See {commands}.", counts=more, commands=workspace.host.hint("log")))
     constraints = [] if brief else [wording.bullet(entry) for entry in _of_chain(workspace, None, "constraint")]
     return _section(tr("Constraints"), constraints) + _section(tr("Decisions of other sessions"), rows)
+
+
+def _trail(workspace: Workspace, brief: Entry | None, *, asked_for: bool) -> list[str]:
+    """The brief's session's and, if work went on in a later session that left no brief, that one's too."""
+    if not (history := workspace.history):
+        return []
+    found = [history.of_session(brief.session)] if brief else []
+    if not asked_for:
+        headless = workspace.host.is_headless(workspace.transcript)
+        last = trail.to_continue(workspace, history, "", headless=headless, days=float("inf"))
+        if not last and not workspace.session:  # somebody at a shell may well mean their headless run
+            last = trail.to_continue(workspace, history, "", headless=True, days=float("inf"))
+        found += (
+            [last] if last and (not brief or (last.session != brief.session and last.active > brief.stated)) else []
+        )
+    blocks = []
+    for transcript in filter(None, found):
+        title = "# " + tr("Trail of session {id} ({age})", id=transcript.session, age=clock.age(transcript.active))
+        text, _ = budget.pack(title, trail.full(workspace, history, transcript, None), TRAIL_BYTES)
+        blocks.append(text.removeprefix(wrapper.OPEN).removesuffix(wrapper.CLOSE).strip())
+    return blocks
 
 
 def _section(title: str, rows: list[str]) -> list[str]:

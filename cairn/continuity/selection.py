@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from cairn.brief import render
-from cairn.continuity import wording
-from cairn.continuity.budget import Item, Section
+from cairn.continuity import reading, wording
+from cairn.continuity.budget import SECOND_TIER, Item, Section
 from cairn.continuity.workspace import Workspace
 from cairn.errors import attempt
 from cairn.i18n import tr
@@ -15,9 +15,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-# The order of filling. Earlier sessions' decisions have no bound, so they come after the brief's own items.
-CONSTRAINTS, DECISIONS, NEXT, VERBATIM, DISCARDED, EVIDENCE, SUMMARY, EARLIER_DECISIONS = range(8)
-WORDS, TRAIL, MEMORY = range(8, 11)
+    from cairn.history.store import History
+
+# The order of filling. Earlier sessions' decisions have no bound, so they come after the session's own matter.
+CONSTRAINTS, DECISIONS, NEXT, VERBATIM, DISCARDED, EVIDENCE, SUMMARY, OWN_WORDS, OWN_TRAIL = range(SECOND_TIER)
+EARLIER_DECISIONS, WORDS, TRAIL, MEMORY = range(SECOND_TIER, SECOND_TIER + 4)
+REQUEST = 0.5
 _RANKS = {"next_step": NEXT, "open_question": NEXT, "verbatim": VERBATIM, "discarded": DISCARDED, "evidence": EVIDENCE}
 FETCH = 300  # of one holder and kind: more than can ever fit
 FETCH_EARLIER = 120
@@ -68,6 +71,32 @@ class Selection:
         forms += [quoted(text)] if 0 < len(text) < 9000 else []
         title = tr("Summary (no brief was written)") if is_plain else tr("Notes")
         return Section(title, [Item("", *forms)] if forms else [], SUMMARY, hint)
+
+    def own_trail(self, transcript: str, summary: str) -> list[Section]:
+        def read(history: History) -> list[Section]:
+            from cairn.continuity import trail
+
+            own = history.at_path(transcript) or history.of_session(self._workspace.session)
+            return trail.full(self._workspace, history, own, summary) if own else []
+
+        return self._from_history(lambda: reading.own(self._workspace, transcript, reading.AT_COMPACTION), read)
+
+    def past_trail(self, transcript: str, predecessor: str, days: int) -> list[Section]:
+        def read(history: History) -> list[Section]:
+            from cairn.continuity import trail
+
+            headless = self._workspace.host.is_headless(transcript)
+            past = trail.to_continue(self._workspace, history, predecessor, headless=headless, days=days)
+            return trail.glimpse(self._workspace, history, past) if past else []
+
+        return self._from_history(lambda: reading.others(self._workspace, reading.AT_START), read)
+
+    def _from_history(self, catch_up: Callable[[], None], read: Callable[[History], list[Section]]) -> list[Section]:
+        found: list[Section] = []
+        attempt("history", catch_up)
+        if self._workspace.has_history and (history := self._workspace.history):
+            attempt("history", lambda: found.extend(read(history)))
+        return found
 
     def memory(self, given: list[str]) -> list[Section]:
         """A damaged or hostile `.cairn` folder must not cost the session its brief."""

@@ -35,6 +35,7 @@ class State:
     compacting:   a compaction has begun; `summary` is its text, if that came before the session's restart
     owed, paid:   an injection is due after a compaction; it has been given
     said:         for each agent, what it has been told in its present context
+    corrections:  miscopied values that the agent has yet to be told of
     notice:       a line that the user has yet to see
     """
 
@@ -102,10 +103,10 @@ def note_recent(project: Project, session: str, host: str, transcript: str, *, c
         _store_recent(project, [{**seen, "cleared": cleared}, *others][:MAX_RECENT])
 
 
-def forget(project: Project, session: str) -> None:
-    files.remove(path_of(session), path_of(session, "window"))
+def forget(project: Project, erased: set[str]) -> None:
     with _lock():
-        _store_recent(project, [other for other in _listed(project) if other["id"] != session])
+        files.remove(*(path_of(session, suffix) for session in erased for suffix in ("json", "window")))
+        _store_recent(project, [other for other in _listed(project) if other["id"] not in erased])
 
 
 def prune() -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from cairn.continuity import injection, pending, sessions
+from cairn.continuity import injection, pending, reading, sessions
 from cairn.continuity.host import Call, Reply
 from cairn.continuity.workspace import Workspace
 from cairn.errors import DamagedStoreError, attempt
@@ -41,7 +41,9 @@ def _compose(workspace: Workspace, call: Call, state: sessions.State) -> tuple[s
     if call.cause == "compact" and notes.get("paid"):
         return "", [], False
     if call.cause == "compact" or notes.get("owed"):
-        return (*injection.after_compaction(workspace, notes.get("summary", "")), True)
+        text, given = injection.after_compaction(workspace, notes.get("summary", ""), call.transcript)
+        attempt(call.event, lambda: reading.note_compaction(workspace, text))
+        return text, given, True
     predecessor = _predecessor(workspace, call)
     if predecessor:
         attempt(call.event, lambda: inherit(workspace, predecessor))
@@ -50,7 +52,7 @@ def _compose(workspace: Workspace, call: Call, state: sessions.State) -> tuple[s
         attempt(call.event, lambda: state.update(told=parent.get("told"), given=parent.get("given")))
     if call.cause in ("resume", "fork") and (told := state.notes.get("told")):
         return (*injection.news(workspace, told, state.notes.get("given", [])), False)
-    return (*injection.for_new_session(workspace, predecessor or call.session), True)
+    return (*injection.for_new_session(workspace, predecessor or call.session, call.transcript), True)
 
 
 def inherit(workspace: Workspace, predecessor: str) -> None:

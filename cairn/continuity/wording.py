@@ -21,7 +21,9 @@ def bullet(entry: Entry, remark: str = "") -> str:
     item = {**entry.data, text_key(bucket): entry.text, "status": entry.status, "supersedes": ()}
     if entry.kind in STANDING:
         item["id"] = entry.id
-    return render.bullet(bucket, item, remark)
+    remarks = [remark, tr("unverified") if entry.data.get("check") == "unverified" else ""]
+    remarks += [tr("miscopied, the original follows: {slip}", slip=slip) for slip in entry.data.get("originals", ())]
+    return render.bullet(bucket, item, "; ".join(filter(None, remarks)))
 
 
 def origin(workspace: Workspace, brief: Entry) -> str:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from cairn.continuity.host import Host
+    from cairn.history.store import History
     from cairn.ledger.entry import Origin
     from cairn.ledger.store import Ledger
     from cairn.memory.store import Store
@@ -37,6 +38,8 @@ class Workspace:
         self.settings = config.Settings(project.settings)
         self.patience = patience
         self._ledger: Ledger | None = None
+        self._history_path = config.home_path("history", project.id + ".sqlite")
+        self._history: History | None = None
         self._memory: Store | None = None
 
     @property
@@ -46,6 +49,32 @@ class Workspace:
 
             self._ledger = Ledger(config.ledger_path(), self.project.id, self.patience)
         return self._ledger
+
+    @property
+    def history(self) -> History | None:
+        """None where it is switched off."""
+        return self.stored_history if self.settings["history"] else None
+
+    @property
+    def has_history(self) -> bool:
+        return os.path.exists(self._history_path)
+
+    @property
+    def stored_history(self) -> History:
+        if self._history is None:
+            from cairn.history.store import History
+
+            self._history = History(self._history_path, self.patience)
+        return self._history
+
+    @property
+    def transcript(self) -> str:
+        """The calling session's, if it is known."""
+        path: str = sessions.State(self.session).notes.get("transcript", "")
+        if path or not self.session:
+            return path
+        known = self.stored_history.of_session(self.session)
+        return known.path if known else next((p for p in self.host.transcripts() if self.session in p), "")
 
     @property
     def memory(self) -> Store | None:
@@ -82,9 +111,9 @@ class Workspace:
 
     def usage(self, transcript: str = "") -> Usage:
         """How full the calling session's context is."""
-        transcript = transcript or sessions.State(self.session).notes.get("transcript", "")
-        return self.host.usage(self.session, transcript).capped(self.settings["window"])
+        return self.host.usage(self.session, transcript or self.transcript).capped(self.settings["window"])
 
     def close(self) -> None:
-        if self._ledger:
-            self._ledger.database.close()
+        for store in (self._ledger, self._history):
+            if store:
+                store.database.close()

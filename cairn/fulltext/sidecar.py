@@ -78,3 +78,18 @@ class Sidecar:
                     source.witness(last),
                     total + len(documents),
                 )
+
+
+def drop_before(path: str, row: int, *, hurried: bool) -> None:
+    """Text that the store has pruned must leave the index too. If that is slow or fails, all of it goes."""
+    database = Database(path, _MIGRATIONS, 0.1, derived=True)
+    try:
+        if not hurried or row - database.value("SELECT coalesce(max(first), 0) FROM progress") < 2000:
+            database.run("PRAGMA secure_delete = ON")
+            with database:
+                TermTable(database).remove(0, row - 1)
+                database.run("UPDATE progress SET first = ?, total = (SELECT count(*) FROM terms)", row)
+            return database.close()
+    except StoreError:
+        pass
+    database.delete()

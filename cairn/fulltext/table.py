@@ -40,17 +40,19 @@ class TermTable:
     def remove(self, first: int, last: int) -> None:
         self._database.run("DELETE FROM terms WHERE rowid BETWEEN ? AND ?", first, last)
 
-    def between(self, first: int, last: int) -> dict[int, tuple[str, str]]:
-        found = self._database.rows("SELECT rowid, title, body FROM terms WHERE rowid BETWEEN ? AND ?", first, last)
-        return {row: (title, body) for row, title, body in found}
+    def rows_with(self, word: Word) -> set[int]:
+        if "VIRTUAL" in self._definition():
+            return {
+                row for (row,) in self._database.stream("SELECT rowid FROM terms WHERE terms MATCH ?", _phrase(word))
+            }
+        rows = self._database.stream("SELECT rowid, ' ' || title || ' ' || body || ' ' FROM terms")
+        return {row for row, text in rows if _has(text, word)}
 
     def match(self, words: list[Word], total: int, limit: int) -> Matches:
         """Up to `limit` rows with all of the words and, if those are few, as many with some."""
         if "VIRTUAL" not in self._definition():
             return self._scan(words, total, limit)
-        phrases = [
-            f'("{w.whole}" OR ({" ".join(map(_quoted, w.parts))}))' if w.parts else _quoted(w.whole) for w in words
-        ]
+        phrases = [_phrase(word) for word in words]
         counts = [self._database.value("SELECT count(*) FROM terms WHERE terms MATCH ?", phrase) for phrase in phrases]
         sql = """SELECT rowid, title, body FROM terms WHERE rowid IN
             (SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 2, 1), rowid DESC LIMIT ?)"""
@@ -63,7 +65,7 @@ class TermTable:
         holding: list[tuple[list[bool], int, str, str]] = []
         for row, title, body in self._database.stream("SELECT rowid, title, body FROM terms"):
             text = f" {title} {body} "
-            has = [f" {w.whole} " in text or (bool(w.parts) and all(f" {p} " in text for p in w.parts)) for w in words]
+            has = [_has(text, word) for word in words]
             if any(has):
                 holding.append((has, row, title, body))
         counts = [sum(has[number] for has, *_ in holding) for number in range(len(words))]
@@ -74,5 +76,10 @@ class TermTable:
         return self._database.value("SELECT sql FROM sqlite_master WHERE name = 'terms'") or ""
 
 
-def _quoted(term: str) -> str:
-    return f'"{term}"'
+def _phrase(word: Word) -> str:
+    parts = " ".join(f'"{part}"' for part in word.parts)
+    return f'("{word.whole}" OR ({parts}))' if parts else f'"{word.whole}"'
+
+
+def _has(spaced: str, word: Word) -> bool:
+    return f" {word.whole} " in spaced or (bool(word.parts) and all(f" {part} " in spaced for part in word.parts))

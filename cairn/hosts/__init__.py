@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from cairn import project
+from cairn.continuity import sessions
 from cairn.continuity.host import Host
 from cairn.continuity.workspace import Workspace
 from cairn.support.text import well_formed
@@ -22,6 +23,10 @@ def adapter(name: str) -> Adapter:
     return host
 
 
+def every() -> list[Adapter]:
+    return [adapter(name) for name in NAMES]
+
+
 def named(name: str) -> Host:
     return adapter(name) if name in NAMES else Host()
 
@@ -34,7 +39,9 @@ def sender_of(payload: Json) -> Adapter:
 def workspace(folder: str = "", session: str = "") -> Workspace:
     """For a command. One that an agent runs belongs to that agent's session."""
     here = project.of_command(folder or os.getcwd())
-    for host in map(adapter, NAMES):
+    if session and (ran_in := sessions.State(session).notes.get("host")):
+        return Workspace(here, named(ran_in), well_formed(session), named)
+    for host in every():
         if calling := os.environ.get(host.session_variable):
             return Workspace(here, host, well_formed(session or calling), named)
     return Workspace(here, Host(), well_formed(session), named)

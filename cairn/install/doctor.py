@@ -85,10 +85,9 @@ def _stores(workspace: Workspace) -> Iterator[Check]:
     path = workspace.ledger.database.path
     yield _database("ledger", path)
     yield from _memory(workspace)
-    folder, name = os.path.split(path)
-    if aside := [other for other in files.names_in(folder) if other.startswith(name + ".corrupt-")]:
-        fix = tr("Recover it with sqlite3's `.recover`, or delete it.")
-        yield Check("set aside", False, os.path.join(folder, aside[0]), fix)
+    yield _database("history", history := workspace.stored_history.database.path)
+    if aside := files.starting_with(path + ".corrupt-") + files.starting_with(history + ".corrupt-"):
+        yield Check("set aside", False, aside[0], tr("Recover it with sqlite3's `.recover`, or delete it."))
     if waiting := pending.waiting(workspace.project.id):
         yield Check("waiting briefs", False, waiting[0], tr("Run `cairn log`, which stores them."))
 

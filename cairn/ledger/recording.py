@@ -127,7 +127,9 @@ class _Recording:
     def _restate(self, entry: Entry, data: Json) -> None:
         """The first wording stays, because rephrasing drifts. Only what was missing, or a promotion, is taken."""
         news = {
-            k: v for k, v in data.items() if v in ("accepted", "project") or (k not in entry.data and k != "status")
+            k: v
+            for k, v in data.items()
+            if v in ("accepted", "project", "verified") or (k not in entry.data and k not in ("status", "check"))
         }
         if news or entry.id not in self._result.stated:
             self._append("restate", target=entry.id, data=news)

@@ -54,11 +54,15 @@ class Ledger:
     def at(self, seq: int) -> Entry | None:
         return next(iter(self._select(f"{_ENTRIES} WHERE s.entry = ?", seq)), None)
 
-    def entries(self, *, current_only: bool = False, kind: str = "") -> list[Entry]:
+    def entries(self, *, current_only: bool = False, kind: str = "", session: str = "") -> list[Entry]:
         """Oldest first."""
         status = "AND s.status IN ('accepted', 'proposed')" if current_only else ""
-        sql = f"{_ENTRIES} WHERE s.project = ? AND ? IN ('', s.kind) {status} ORDER BY r.ts, r.seq"
-        return self._select(sql, self.project, kind)
+        sql = f"{_ENTRIES} WHERE s.project = ? AND ? IN ('', s.kind) AND ? IN ('', r.session) {status}"
+        return self._select(sql + " ORDER BY r.ts, r.seq", self.project, kind, session)
+
+    def sessions(self) -> set[str]:
+        sql = "SELECT DISTINCT session FROM ledger_rows WHERE project = ? AND session != ''"
+        return {session for (session,) in self.database.rows(sql, self.project)} if self.exists else set()
 
     def by_brief(self, kind: str) -> dict[str, list[Entry]]:
         """The entries of one kind that each brief stated or restated."""

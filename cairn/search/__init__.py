@@ -6,19 +6,20 @@ from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.fulltext import terms
 from cairn.i18n import tr
-from cairn.search import ranking, sources
+from cairn.search import conversation, ranking, sources
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
 MAX_LIMIT = 1000
+_SOURCES = {"memory": sources.memory, "ledger": sources.ledger, "history": conversation.history}
 
 
 def search(workspace: Workspace, query: str, limit: int = 10, source: str = "") -> list[Json]:
     if not 1 <= limit <= MAX_LIMIT:
         raise CairnError(tr("{name} must be from {low} to {high}.", name="limit", low=1, high=MAX_LIMIT))
     words = terms.of_query(query)
-    gatherers = [gather for name, gather in sources.BY_NAME.items() if words and source in ("", name)]
+    gatherers = [gather for name, gather in _SOURCES.items() if words and source in ("", name)]
     pools = [pool for gather in gatherers if (pool := gather(workspace, words, limit))]
     return [candidate.hit(workspace, words) for candidate in ranking.best(pools, words)[:limit]]

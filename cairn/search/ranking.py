@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from cairn.fulltext.table import Matches
     from cairn.support.fastjson import Json
 
-K1, B = 1.2, 0.5
+K1, B = 1.0, 0.5
+LONG = 60  # terms. Only a longer text is marked down for its length: a very short one seldom holds an answer.
 TITLE_WEIGHT = 2.0
-TYPICAL_LENGTH = 30
+PHRASE_BONUS = 0.2  # for two of the query's words side by side
 
 
 class Candidate:
-    """`fields` pairs terms with their weight; `context` does so for text that is near, but not the hit's own."""
+    """`fields` pairs terms with their weight; `context` has, for each word, what its presence nearby counts for."""
 
     weight = 1.0
     is_outdated = False
@@ -26,7 +27,7 @@ class Candidate:
     def __init__(self, row: int, title: str, body: str) -> None:
         self.row = row
         self.fields = [(title.split(), TITLE_WEIGHT), (body.split(), 1.0)]
-        self.context: list[tuple[list[str], float]] = []
+        self.context: dict[Word, float] = {}
 
     def hit(self, workspace: Workspace, words: list[Word]) -> Json:
         raise NotImplementedError
@@ -42,16 +43,20 @@ def best(pools: list[Pool], words: list[Word]) -> list[Candidate]:
     total = sum(pool.matches.total for pool in pools)
     frequencies = [sum(pool.matches.frequencies[number] for pool in pools) for number in range(len(words))]
     rarities = [math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5)) for count in frequencies]
+    pairs = zip(words, words[1:], rarities, rarities[1:])
+    phrases = [(f" {a.whole} {b.whole} ", PHRASE_BONUS * min(first, second)) for a, b, first, second in pairs]
 
     def order(candidate: Candidate) -> tuple[bool, bool, float, int]:
         length = sum(len(terms) for terms, _ in candidate.fields)
-        damping = K1 * (1 - B + B * length / TYPICAL_LENGTH)
+        damping = K1 * (1 - B + B * max(1, length / LONG))
         score, has_all = 0.0, True
         for word, rarity in zip(words, rarities):
             count = sum(weight * word.count_in(terms) for terms, weight in candidate.fields)
             has_all = has_all and count > 0
-            count = count / damping + sum(weight for terms, weight in candidate.context if word.count_in(terms))
+            count = count / damping + candidate.context.get(word, 0)
             score += rarity * count / (count + 1)
+        text = f" {' '.join(term for terms, _ in candidate.fields for term in terms)} "
+        score += sum(bonus for phrase, bonus in phrases if phrase in text)
         return candidate.is_outdated, not has_all, -score * candidate.weight, -candidate.row
 
     return sorted((candidate for pool in pools for candidate in pool.candidates), key=order)

@@ -1,4 +1,4 @@
-"""What each store offers for a query, and how its hits read."""
+"""What memory and the ledger offer for a query, and how its hits read."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ SNIPPET = 200
 
 def snippet(text: str, words: list[Word]) -> str:
     start = max(0, terms.first_match(text, words) - SNIPPET // 4) if len(text) > SNIPPET else 0
+    start = text.find(" ", start, start + 20) + 1 or start if start else 0
     return ("…" if start else "") + clip(text[start:], SNIPPET)
 
 
@@ -62,14 +63,14 @@ class _LedgerHit(Candidate):
         }
 
 
-def _memory(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
+def memory(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
     if not workspace.memory:
         return None
     matches, notes = workspace.memory.read(lambda index: index.match(words, limit + 20))
     return Pool(matches, [_MemoryHit(row, *matches.rows[row], note) for row, note in notes.items()])
 
 
-def _ledger(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
+def ledger(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
     from cairn.ledger.searching import Documents
 
     if not workspace.ledger.exists:
@@ -82,6 +83,3 @@ def _ledger(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
         if len(entries) < wanted or wanted > 2000 or sum(entry.is_current for entry in entries) >= limit:
             return Pool(matches, [_LedgerHit(entry, *matches.rows[entry.seq]) for entry in entries])
         wanted *= 10
-
-
-BY_NAME = {"memory": _memory, "ledger": _ledger}

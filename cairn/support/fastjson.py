@@ -77,8 +77,9 @@ def dig(value: object, *keys: str) -> Any:
 
 
 def text_at(value: object, *keys: str) -> str:
-    found = dig(value, *keys)
-    return found if isinstance(found, str) else ""
+    for key in keys:  # not through `dig`: reading a transcript calls this several times a line
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""
 
 
 def number_at(value: object, *keys: str) -> float | None:
@@ -90,3 +91,15 @@ def number_at(value: object, *keys: str) -> float | None:
 def objects_at(value: object, *keys: str) -> list[Json]:
     found = dig(value, *keys)
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+
+
+def strings_in(value: object) -> list[str]:
+    """Every string in a JSON value, in order, keys aside."""
+    found, waiting = [], [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str):
+            found.append(item)
+        elif isinstance(item, (dict, list)):
+            waiting += reversed(item.values() if isinstance(item, dict) else item)
+    return found

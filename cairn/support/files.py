@@ -58,6 +58,11 @@ def names_in(folder: str) -> list[str]:
         return []
 
 
+def starting_with(prefix: str) -> list[str]:
+    folder, start = os.path.split(prefix)
+    return [os.path.join(folder, name) for name in names_in(folder) if name.startswith(start)]
+
+
 def make_parent(path: str) -> None:
     folder = os.path.dirname(path)
     if folder and not os.path.isdir(folder):

@@ -10,6 +10,7 @@ from cairn.support.fastjson import dumps, number_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.history.event import Reader
     from cairn.support.fastjson import Json
     from cairn.zone import Usage
 
@@ -22,6 +23,7 @@ class Claude(Adapter):
     title = "Claude Code"
     session_variable = "CLAUDE_CODE_SESSION_ID"
     summary_takes_requests = True
+    compaction_marker = b'"compact_boundary"'
 
     def tool(self, name: str) -> str:
         return _TOOL_PREFIX + name
@@ -55,8 +57,26 @@ class Claude(Adapter):
         if call.event == "session-start" and os.environ.get("CLAUDE_PLUGIN_ROOT"):
             from cairn.hosts.claude import greeting
 
-            reply.notice = reply.notice or greeting.at_start(call)
+            reply.notice = reply.notice or greeting.at_start(call, self.is_headless(call.transcript))
         return super().write_reply(call, payload, reply)
+
+    def reader(self, state: Json) -> Reader:
+        from cairn.hosts.claude import transcript
+
+        return transcript.TranscriptReader(state)
+
+    def transcripts(self) -> list[str]:
+        from cairn.hosts.claude import transcript
+
+        return transcript.everywhere()
+
+    def introduction(self, path: str) -> tuple[str, str] | None:
+        from cairn.hosts.claude import transcript
+
+        return transcript.introduction(path)
+
+    def is_headless(self, transcript: str) -> bool:
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
     def parent_of_fork(self, call: Call, candidates: list[Json]) -> str:
         """The payload does not name the parent, but it has the token count of the parent's last reply."""

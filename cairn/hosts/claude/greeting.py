@@ -10,12 +10,12 @@ from cairn.i18n import tr
 from cairn.support import files
 
 
-def at_start(call: Call) -> str:
+def at_start(call: Call, headless: bool) -> str:
     """Returns the offer to set up, the first time."""
     try:
         if os.path.exists(config.home_path("bin", "cairn")):
             _follow_updates()
-        elif call.cause == "startup" and _first_time():
+        elif call.cause == "startup" and _first_time(headless):
             return tr("Cairn is on. Run /cairn:setup once to add its status line and the `cairn` command.")
     except OSError:
         pass  # an offer that cannot be remembered would come at every start
@@ -29,9 +29,8 @@ def _follow_updates() -> None:
         files.write(pointer, line)
 
 
-def _first_time() -> bool:
+def _first_time(headless: bool) -> bool:
     """Nobody may be watching a headless run, so that does not use up the offer to a person."""
-    headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
     markers = [config.home_path("hosts", name) for name in ("setup-offered", "setup-offered-headless")[: 1 + headless]]
     if any(map(os.path.exists, markers)):
         return False

@@ -9,6 +9,7 @@ import shlex
 from typing import Any
 
 from cairn import config
+from cairn.hosts.claude.transcript import folder
 from cairn.install import launcher
 from cairn.support import fastjson, files
 
@@ -21,10 +22,6 @@ printf '%s' "${{theirs:+$theirs · }}"
 printf '%s\\n' "$payload" | {ours}
 """
 _LEFT_BY_HOST = ("enabledPlugins", "extraKnownMarketplaces")
-
-
-def folder() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(config.user_home(), ".claude")
 
 
 def path() -> str:

@@ -10,6 +10,7 @@ from cairn.support.fastjson import dig, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.history.event import Reader
     from cairn.support.fastjson import Json
     from cairn.zone import Usage
 
@@ -21,6 +22,7 @@ class Codex(Adapter):
     title = "Codex"
     session_variable = "CODEX_THREAD_ID"
     announces_clear = False
+    compaction_marker = b'"compacted"'
 
     def sent(self, payload: Json) -> bool:
         if transcript := text_at(payload, "transcript_path"):  # surer than a variable, which a nested host inherits
@@ -56,11 +58,32 @@ class Codex(Adapter):
     def usage(self, session: str, transcript: str) -> Usage:
         from cairn.hosts.codex import rollout, settings
 
-        if not transcript and session:  # its hooks are not approved yet
-            from cairn.hosts.codex import sessions
-
-            transcript = next(iter(sessions.matching(session)), "")
         return rollout.usage(transcript).capped(settings.compaction_limit())
+
+    def reader(self, state: Json) -> Reader:
+        from cairn.hosts.codex import transcript
+
+        return transcript.RolloutReader(state)
+
+    def transcripts(self) -> list[str]:
+        from cairn.hosts.codex import sessions, settings
+
+        return sessions.newest_first() + sessions.newest_first(os.path.join(settings.folder(), "archived_sessions"))
+
+    def introduction(self, path: str) -> tuple[str, str] | None:
+        from cairn.hosts.codex import rollout
+
+        meta = rollout.header(path)
+        return (
+            (text_at(meta, "id"), text_at(meta, "cwd"))
+            if text_at(meta, "id") and not rollout.is_subagent(meta)
+            else None
+        )
+
+    def is_headless(self, transcript: str) -> bool:
+        from cairn.hosts.codex import rollout
+
+        return rollout.is_headless(rollout.header(transcript))
 
     def parent_of_fork(self, call: Call, candidates: list[Json]) -> str:
         from cairn.hosts.codex import rollout

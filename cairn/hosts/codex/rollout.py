@@ -19,7 +19,7 @@ _TELLING = (b'"token_count"', b'"token_usage_record"', b'"compacted"', b'"turn_c
 def header(path: str) -> Json:
     try:
         with open(path, "rb") as file:
-            record = fastjson.load_object(file.readline(tail.MAX_LINE_BYTES))
+            record = fastjson.load_object(file.readline(tail.MAX_LINE_BYTES).removeprefix(b"\xef\xbb\xbf"))
     except OSError:
         return {}
     payload = record.get("payload")
@@ -28,6 +28,10 @@ def header(path: str) -> Json:
 
 def is_subagent(meta: Json) -> bool:
     return meta.get("thread_source") == "subagent" or dig(meta, "source", "subagent") is not None
+
+
+def is_headless(meta: object) -> bool:
+    return bool(dig(meta, "source") == "exec")
 
 
 def path_of_uri(uri: str) -> str:

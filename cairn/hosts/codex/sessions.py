@@ -42,8 +42,8 @@ class Finder:
         self._here = here
         self._belongs: dict[str, bool] = {}
 
-    def of_project(self, root: str = "") -> Iterator[str]:
-        for path in newest_first(root):
+    def of_project(self) -> Iterator[str]:
+        for path in newest_first():
             if path not in self._belongs and (meta := rollout.header(path)):
                 self._belongs[path] = not rollout.is_subagent(meta) and self._here.includes(text_at(meta, "cwd"))
             if self._belongs.get(path):

@@ -1,0 +1,116 @@
+"""`audit`, `import` and `forget`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+
+from cairn import hosts
+from cairn.cli import inputs
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.support import streams
+from cairn.support.text import clip
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+_LISTED = 15
+
+
+def audit(options: Namespace) -> None:
+    from cairn.continuity import audit
+
+    reports = audit.audit(hosts.workspace(), hosts.every(), options.session)
+    if options.json:
+        return streams.show_json(reports)
+    tables = [_table(report, whole=bool(options.session) or len(reports) == 1) for report in reports]
+    streams.show("\n\n".join(tables) or tr("No session of this project has been compacted yet."))
+
+
+def import_files(options: Namespace) -> None:
+    from cairn.continuity import importing
+
+    workspace = hosts.workspace()
+    sources = [] if options.paths else importing.past_sessions(workspace, hosts.every())
+    for path, named in _files(options.paths):
+        if source := importing.named_file(workspace, path, hosts.every()):
+            sources.append(source)
+        elif named:
+            raise CairnError(tr("{path} is no transcript, rollout, ledger or export that Cairn can read.", path=path))
+    if not workspace.history:
+        raise CairnError(tr("History is switched off. `cairn config set history true` switches it on."))
+    workspace.project.register()
+    added = importing.read_all(workspace.history, sources, _progress)
+    streams.show(tr("Sessions read: {n}. New records: {added}.", n=len(sources), added=added))
+
+
+def forget(options: Namespace) -> None:
+    from cairn.continuity import forgetting
+
+    workspace = hosts.workspace()
+    if options.session is not None and (options.project or not options.session.strip()):
+        raise CairnError(tr("Name one session, or pass --project."))
+    session = forgetting.session_named(workspace, options.session) if options.session else ""
+    what = tr("session {id}", id=session) if session else tr("all of {path}", path=workspace.project.main_worktree)
+    inputs.confirm(tr("Erase {what} from Cairn's ledger and history, for good?", what=what), options.yes)
+    for copy in forgetting.forget(workspace, hosts.every(), session):
+        streams.warn(tr("{path} is a damaged copy that may still hold some of it.", path=copy))
+    streams.show(tr("Erased {what}. The host's transcripts and the project's .cairn folder are untouched.", what=what))
+
+
+def _files(paths: list[str]) -> list[tuple[str, bool]]:
+    """Each file, and whether it was named rather than found in a folder."""
+    found = []
+    for path in map(os.path.abspath, paths):
+        if os.path.isdir(path):
+            found += [
+                (os.path.join(top, n), False)
+                for top, _, names in os.walk(path)
+                for n in sorted(names)
+                if n.endswith(".jsonl")
+            ]
+        else:
+            found.append((path, True))
+    return found
+
+
+def _progress(done: int, total: int) -> None:
+    if sys.stderr.isatty():
+        filled = 30 * done // max(total, 1)
+        bar = f"\r[{'#' * filled:<30}] {done / 1e6:.0f}/{total / 1e6:.0f} MB"
+        sys.stderr.write("\r\x1b[K" if done >= total else bar)
+        sys.stderr.flush()
+
+
+def _table(report: Json, *, whole: bool) -> str:
+    names = {"message": tr("message"), "constraint": tr("constraint"), "file": tr("file")}
+    names.update(command=tr("command"), value=tr("exact value"))
+    fates = {"kept": tr("kept by host"), "restored": tr("restored by Cairn"), "searchable": tr("search only")}
+    host = hosts.named(report["host"]).title
+    rows = [
+        tr(
+            "Compaction {n} of session {id} ({host}, {time})",
+            n=report["number"],
+            id=report["session"],
+            host=host,
+            time=report["time"][:16],
+        )
+    ]
+    if report["summary"] == "encrypted":
+        rows.append(tr("The summary is encrypted, so only the messages that the host retained count as kept."))
+    rows.append(f"{'':<16}" + "".join(f"{title:>22}" for title in fates.values()))
+    for kind, name in names.items():
+        counts = [sum((fact["kind"], fact["fate"]) == (kind, fate) for fact in report["facts"]) for fate in fates]
+        rows.append(f"  {name:<14}" + "".join(f"{count:>22}" for count in counts))
+    facts = sorted(report["facts"], key=lambda fact: (fact["fate"] == "kept", fact["kind"] != "constraint"))
+    rows.append("")
+    for fact in facts if whole else facts[:_LISTED]:
+        fate = (tr("lost by host") + ", " if fact["host"] is False else "") + fates[fact["fate"]]
+        rows.append(f"  {names[fact['kind']]:<12} {fate:<32} {clip(fact['text'], 120)}")
+    if not whole and len(facts) > _LISTED:
+        more = f"`cairn audit --session {report['session']}`"
+        rows.append("  " + tr("Left out: {counts}. See {commands}.", counts=len(facts) - _LISTED, commands=more))
+    return "\n".join(rows)

@@ -1,0 +1,143 @@
+"""What each compaction lost, and what Cairn gave back."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+
+from cairn.continuity import importing, messages, reading, shell, tokens, trail
+from cairn.continuity.host import Host
+from cairn.continuity.workspace import Workspace
+from cairn.errors import CairnError
+from cairn.history import ingest
+from cairn.history.event import Event
+from cairn.history.store import SEARCHED, History, Transcript
+from cairn.i18n import tr
+from cairn.support import clock
+from cairn.support.database import IN_MEMORY
+from cairn.support.text import digest, squeeze
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+MAX_SESSIONS = 10
+KINDS = ("message", "constraint", "file", "command", "value")
+_VALUE = re.compile(
+    r"`([^`\n]{4,100})`|(https?://[^\s)>\]\"'`]{4,200}\w)|(#[0-9a-fA-F]{6}\b|\b[A-Z][A-Z_]{2,40}=[^\s`,;]{0,80}\w)"
+)
+
+
+def audit(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> list[Json]:
+    """One session's compactions, or those of the last sessions that had any. Oldest first."""
+    history = workspace.history or History(IN_MEMORY, 0)
+    reading.catch_up(workspace)
+    wanted = 0
+    for source in importing.past_sessions(workspace, hosts):
+        marker = workspace.host_named(source.host).compaction_marker
+        if source.session.startswith(session) and wanted < MAX_SESSIONS and (session or _holds(source.path, marker)):
+            ingest.read(history, source, None)
+            wanted += 1
+    latest = {t.session: t for t in reversed(history.transcripts("path NOT NULL")) if t.session.startswith(session)}
+    if session and not latest:
+        raise CairnError(tr("This project has no session {id!r}.", id=session))
+    reports: list[list[Json]] = []
+    for transcript in sorted([latest[session]] if session in latest else latest.values(), key=lambda t: -t.active):
+        if len(reports) < MAX_SESSIONS and (found := of_transcript(workspace, history, transcript)):
+            reports.append(found)
+    return [report for found in reversed(reports) for report in found]
+
+
+def of_transcript(workspace: Workspace, history: History, transcript: Transcript) -> list[Json]:
+    given = {(part.id, row[0]): row[1:] for part, _ in history.lineage(transcript) for row in history.injections(part)}
+    if not given and not any(history.last(part, ("compaction",)) for part, _ in history.lineage(transcript)):
+        return []
+    events = history.thread(transcript, (*SEARCHED, "compaction", "summary"))
+    reports: list[Json] = []
+    before: list[Event] = []
+    for place, event in enumerate([*events, None]):
+        if event and event.kind != "compaction":
+            before += [event] if event.kind in SEARCHED else []
+            continue
+        # The host writes its boundary late, and perhaps after a last exchange.
+        injections = [given.pop(key) for each in before if (key := (each.transcript, each.position)) in given]
+        if event or injections:
+            text, summary, moment = injections[-1] if injections else ("", None, _moment(event))
+            summary = next((e.text for e in events[place + 1 : place + 2] if e.kind == "summary"), summary)
+            report = _Report(workspace, transcript, event, summary, text)
+            reports.append({"number": len(reports) + 1, **report.of(before, moment)})
+        before = []
+    return reports
+
+
+class _Report:
+    def __init__(
+        self, workspace: Workspace, transcript: Transcript, boundary: Event | None, summary: str | None, injected: str
+    ) -> None:
+        self._workspace, self._transcript, self._boundary = workspace, transcript, boundary
+        self._encrypted = summary is None and not workspace.host_named(transcript.host).summary_takes_requests
+        self._summary, self._injected = squeeze(summary or ""), squeeze(injected)
+        self._facts: dict[tuple[str, str], Json] = {}
+
+    def of(self, events: list[Event], moment: float) -> Json:
+        retained = set(self._boundary.detail.split()) if self._boundary else set()
+        root = self._transcript.progress["state"].get("root", "")
+        for event in events:
+            if event.kind == "user" and not messages.is_assent(event.text):
+                self._message(event, digest(messages.key(event.text)) in retained)
+            elif event.kind == "assistant":
+                for token in tokens.opaque_in(event.text):
+                    self._add("value", token, event.id)
+            elif event.kind == "edit":
+                self._add("file", trail.relative(event.text, self._transcript), event.id, os.path.basename(event.text))
+            elif event.kind == "command":
+                for _, action in shell.steps(event.text, root):
+                    self._add("command", action, event.id)
+        for kind, name in (("constraint", "constraint"), ("verbatim", "value")):
+            for entry in self._workspace.ledger.entries(kind=kind, session=self._transcript.session):
+                if entry.ts < moment and (entry.is_current or entry.stated > moment):
+                    self._add(name, entry.text, entry.id)
+        facts = sorted(self._facts.values(), key=lambda fact: KINDS.index(fact["kind"]))
+        return {
+            "session": self._transcript.session,
+            "host": self._transcript.host,
+            "time": clock.iso(moment),
+            "record": self._boundary.record if self._boundary else None,
+            "summary": "encrypted" if self._encrypted else "readable",
+            "counts": {fate: sum(f["fate"] == fate for f in facts) for fate in ("kept", "restored", "searchable")},
+            "facts": facts,
+        }
+
+    def _message(self, event: Event, retained: bool) -> None:
+        self._add("message", event.text[:2000], event.id, messages.key(event.text), retained)
+        for rule in messages.rules_in(event.text)[:10]:
+            self._add("constraint", rule, event.id, retained=retained)
+        values = ["".join(groups) for groups in _VALUE.findall(event.text[:8000])] + tokens.opaque_in(event.text[:8000])
+        for value in values[:20]:
+            self._add("value", value, event.id, retained=retained)
+
+    def _add(self, kind: str, text: str, name: str, sign: str = "", retained: bool = False) -> None:
+        """A fact counts as present where its `sign`, or else its text, stands word for word."""
+        sign = squeeze(sign or text).rstrip(".")
+        by_host, by_cairn = retained or sign in self._summary, sign in self._injected
+        fact = {"kind": kind, "text": text, "id": name, "host": by_host or (None if self._encrypted else False)}
+        fact.update(cairn=by_cairn, fate="kept" if by_host else "restored" if by_cairn else "searchable")
+        self._facts.setdefault((kind, squeeze(text).rstrip(".")), fact)
+
+
+def _moment(event: Event | None) -> float:
+    try:
+        return clock.parse_iso(event.time) if event else 0.0
+    except ValueError:
+        return 0.0
+
+
+def _holds(path: str, marker: bytes) -> bool:
+    with open(path, "rb") as file:
+        tail = b""
+        while block := file.read(1 << 20):
+            if marker in tail + block:
+                return True
+            tail = block[-len(marker) :]
+    return False

@@ -1,0 +1,104 @@
+"""Keeps a project's history up to date with its sessions' transcripts."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from cairn import config
+from cairn.continuity import sessions
+from cairn.continuity.workspace import Workspace
+from cairn.errors import attempt
+from cairn.support import clock, fastjson, files
+from cairn.support.text import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.history.ingest import Source
+    from cairn.history.store import History
+
+# Seconds after which a hook begins no further batch.
+AT_TURN_END, AT_START, AT_COMPACTION = 0.1, 0.1, 0.5
+
+
+def source(workspace: Workspace, path: str, session: str, host: str, worktree: str) -> Source:
+    from cairn.history.ingest import Source
+
+    found = Source(path, session, host, workspace.host_named(host).reader)
+    found.worktree, found.skip = worktree, files.read_object(forgotten_path(workspace)).get(digest(path), 0)
+    return found
+
+
+def forgotten_path(workspace: Workspace) -> str:
+    """For each erased transcript, by a digest of its path, the size up to which it must not be read again."""
+    return config.home_path("projects", workspace.project.id + ".forgotten")
+
+
+def own(workspace: Workspace, path: str, seconds: float | None) -> None:
+    """The calling session's transcript."""
+    if files.size_of(path) and (history := workspace.history):
+        from cairn.history import ingest
+
+        found = source(workspace, path, workspace.session, workspace.host.name, workspace.project.worktree)
+        found.branch = workspace.project.branch
+        ingest.read(history, found, _deadline(seconds))
+        prune(workspace, history, hurried=True)
+
+
+def others(workspace: Workspace, seconds: float | None) -> None:
+    """Sessions that ended without a last hook or are still running and, given time, every backlog."""
+    listed = sessions.recent(workspace.project)[: None if seconds is None else 5]
+    behind = [(s["transcript"], s["id"], s["host"], s["worktree"]) for s in listed if files.size_of(s["transcript"])]
+    if (not behind and seconds is not None) or not (history := workspace.history):
+        return
+    behind += [(t.path, t.session, t.host, t.worktree) for t in history.unfinished()] if seconds is None else []
+    deadline = _deadline(seconds)
+    for path, *whose in behind:
+        known = history.at_path(path)
+        unchanged = known and known.progress["offset"] == files.size_of(path) and known.active >= files.modified(path)
+        if not (unchanged and known and (deadline or not known.progress["gaps"])):
+            from cairn.history import ingest
+
+            ingest.read(history, source(workspace, path, *whose), deadline)
+        if deadline and time.monotonic() > deadline:
+            break
+    prune(workspace, history, hurried=seconds is not None)
+
+
+def note_compaction(workspace: Workspace, text: str | None = None, summary: str | None = None) -> None:
+    """Keeps what Cairn gave back, and the host's summary, for the audit."""
+    if (history := workspace.history) and (transcript := history.of_session(workspace.session)):
+        history.note_injection(transcript, text, summary)
+
+
+def catch_up(workspace: Workspace) -> None:
+    """For a command. One that may not write, as in Codex's sandbox, works with what is there."""
+    if workspace.settings["enabled"]:
+        attempt("history", lambda: others(workspace, None))
+
+
+def prune(workspace: Workspace, history: History, *, hurried: bool) -> None:
+    before, pruned = time.time() - workspace.settings["retention_days"] * clock.DAY, False
+    while not (pruned and hurried) and history.prune(before, 20_000):
+        pruned = True
+    if pruned and os.path.exists(index := workspace.index_path("history")):
+        from cairn.fulltext import sidecar
+
+        sidecar.drop_before(index, history.database.value("SELECT min(seq) FROM events") or 1 << 62, hurried=hurried)
+
+
+def sweep(workspace: Workspace) -> None:
+    """Once a day, retention also reaches the projects that nobody works in any more."""
+    marker = config.home_path("history", "swept")
+    if os.path.isdir(os.path.dirname(marker)) and time.time() - files.modified(marker) > clock.DAY:
+        from cairn import project
+
+        files.write(marker, fastjson.dumps(time.time()))
+        for known in project.registered():
+            other = Workspace(known, workspace.host, "", workspace.host_named, 0)
+            prune(other, other.stored_history, hurried=True)
+            other.close()
+
+
+def _deadline(seconds: float | None) -> float | None:
+    return None if seconds is None else time.monotonic() + seconds

@@ -1,0 +1,106 @@
+"""Reduces the commands that a session ran to the distinct ones that are worth knowing again."""
+
+from __future__ import annotations
+
+from cairn.support.text import squeeze
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.history.event import Event
+
+_LOOKING = {
+    *("ls", "cat", "head", "tail", "grep", "egrep", "rg", "find", "fd", "wc", "echo", "sed", "sleep", "true"),
+    *("less", "sort", "uniq", "cut", "cairn"),
+}
+_SETTING_UP = ("cd", "export", "source", ".")
+# Once done, these are seldom wanted again.
+_ONE_OFF = (
+    "git commit",
+    "git add",
+    "git mv",
+    "git rm",
+    "mkdir",
+    "mv ",
+    "cp ",
+    "rm ",
+    "touch",
+    "chmod",
+    "printf",
+    "awk",
+)
+
+
+class Step:
+    """`context` is the `cd` or `export` that it needs. `failure` is None unless its last run failed."""
+
+    def __init__(self, context: str, action: str) -> None:
+        self.context, self.action = context, action
+        self.runs = 0
+        self.failure: Event | None = None
+
+    @property
+    def line(self) -> str:
+        return f"{self.context} && {self.action}" if self.context else self.action
+
+    @property
+    def is_passing_thing(self) -> bool:
+        return self.runs == 1 and (self.action.startswith(_ONE_OFF) or len(self.action) > 200)
+
+
+def distinct(events: list[Event], root: str) -> list[Step]:
+    """The most recently run first."""
+    found: dict[tuple[str, str], Step] = {}
+    for event in events:
+        # A search at the end of a pipe exits 1, silently, when it finds nothing.
+        failed = bool(event.detail or (event.code and "| grep" not in event.text))
+        actions = steps(event.text, root)
+        for place, key in enumerate(actions):
+            step = found[key] = found.pop(key, Step(*key))
+            step.runs += 1
+            if not failed:
+                step.failure = None
+            elif step.runs == 1 or step.failure or place == len(actions) - 1:  # not one that is known to work
+                step.failure = event
+    return list(reversed(found.values()))
+
+
+def steps(command: str, root: str) -> list[tuple[str, str]]:
+    """Each step that does something, with its context, and without what only filters its output."""
+    if "\n" in command.strip():
+        return []  # a script that was written for the moment
+    context: list[str] = []
+    found = []
+    for step in _split(command, "&&"):
+        parts = _split(step, "|")
+        while len(parts) > 1 and _program(parts[-1]) in _LOOKING and "||" not in step:
+            parts.pop()
+        action = squeeze("|".join(parts)).removesuffix("2>&1").strip()
+        if _program(action) in _SETTING_UP and ";" not in action:
+            context += [] if action.replace('"', "") in (f"cd {root}", f"cd {root}/") else [action]
+        elif any(_program(part) not in (*_LOOKING, "") for piece in _split(action, ";") for part in _split(piece, "|")):
+            found.append((" && ".join(context), action))
+    return found
+
+
+def _program(step: str) -> str:
+    return next(iter(step.split(None, 1)), "")
+
+
+def _split(text: str, separator: str) -> list[str]:
+    """Outside quotes and parentheses."""
+    if separator not in text:
+        return [text]
+    parts, start, quote, depth, escaped = [], 0, "", 0, False
+    for place, character in enumerate(text):
+        if escaped or (character == "\\" and quote != "'"):
+            escaped = not escaped
+        elif quote:
+            quote = "" if character == quote else quote
+        elif character in "'\"`":
+            quote = character
+        elif character in "()":
+            depth += 1 if character == "(" else -1
+        elif depth <= 0 and place >= start and text.startswith(separator, place):
+            parts.append(text[start:place])
+            start = place + len(separator)
+    return [*parts, text[start:]]

@@ -1,0 +1,62 @@
+"""Reads a transcript's lines in bounded memory, however long they are."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import BinaryIO
+
+LONG_LINE = 1 << 20
+MAX_SHORTENED = 4 << 20  # a record that is still longer with its strings shortened is skipped
+_KEPT = 1 << 15  # of each end of a string in a long line
+
+
+def between(file: BinaryIO, start: int, end: int, long_line: int = LONG_LINE) -> Iterator[tuple[int, int, bytes]]:
+    """Each line that begins in the range, with its start and end. The last may be unfinished."""
+    position = file.seek(start)
+    while position < end and (line := file.readline(long_line)):
+        after = position + len(line)
+        if len(line) == long_line and not line.endswith(b"\n"):
+            line, after = _shortened(line, file), file.tell()
+        yield position, after, line
+        position = after
+
+
+def start_before(file: BinaryIO, position: int, floor: int) -> int:
+    """The beginning of the line that holds `position`, or `floor`."""
+    while position > floor:
+        step = min(1 << 16, position - floor)
+        position = file.seek(position - step)
+        if (found := file.read(step).rfind(b"\n")) >= 0:
+            return position + found + 1
+    return floor
+
+
+def _shortened(chunk: bytes, file: BinaryIO) -> bytes:
+    """The same JSON with the middle of each long string left out."""
+    done, string, carried, last = bytearray(), None, b"", chunk
+    while chunk:
+        last = chunk
+        if len(done) <= MAX_SHORTENED:
+            # With these two escapes respelled, every quote that remains opens or closes a string.
+            text = (carried + chunk).replace(b"\\\\", b"\\u005c").replace(b'\\"', b"\\u0022")
+            text, carried = (text[:-1], b"\\") if text.endswith(b"\\") else (text, b"")
+            for number, piece in enumerate(text.split(b'"')):
+                if number:
+                    done += (string or b"") + b'"'
+                    string = b"" if string is None else None
+                if string is None:
+                    done += piece
+                else:
+                    string = _ends(string + piece)
+        chunk = b"" if chunk.endswith(b"\n") else file.readline(LONG_LINE)
+    return bytes(done) if len(done) <= MAX_SHORTENED else last[-1:]
+
+
+def _ends(string: bytes) -> bytes:
+    if len(string) <= 2 * _KEPT:
+        return string
+    head, tail = string[:_KEPT], string[-_KEPT:]
+    # Cutting at a space splits no escape, and leaves no half of a secret that would go unrecognised.
+    return head.rpartition(b" ")[0] + b" [...] " + (tail.partition(b" ")[2] if b" " in tail else tail[-8:])

@@ -1,0 +1,161 @@
+"""Claude Code's transcripts: where they are, and what their records mean."""
+
+from __future__ import annotations
+
+import os
+
+from cairn import config
+from cairn.history import failures, lines
+from cairn.history.event import Reader
+from cairn.hosts.claude.adapter import EDITING_TOOLS, edited_path
+from cairn.support import fastjson, files
+from cairn.support.fastjson import dig, objects_at, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.history.event import Found
+    from cairn.support.fastjson import Json
+
+_NOT_TYPED = (
+    *("<command-", "<local-command-", "<task-notification", "<system-reminder", "<bash-", "<ide_", "<teammate-"),
+    *("<user-prompt-submit-hook", "[Request interrupted by user", "Caveat: The messages below"),
+)
+_MAX_OPEN_CALLS = 100
+
+
+def folder() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(config.user_home(), ".claude")
+
+
+def everywhere() -> list[str]:
+    root = os.path.join(folder(), "projects")
+    folders = [os.path.join(root, name) for name in files.names_in(root)]
+    return [os.path.join(top, name) for top in folders for name in files.names_in(top) if name.endswith(".jsonl")]
+
+
+def introduction(path: str) -> tuple[str, str] | None:
+    """The session's id and its first folder. None for a subagent's transcript, or another kind of file."""
+    with open(path, "rb") as file:
+        for *_, line in lines.between(file, 0, 4 << 20):
+            record = fastjson.load_object(line.removeprefix(b"\xef\xbb\xbf"))
+            if record.get("type") in ("user", "assistant", "attachment") and not record.get("isSidechain"):
+                session = text_at(record, "sessionId") or os.path.splitext(os.path.basename(path))[0]
+                return session, text_at(record, "cwd")
+    return None
+
+
+class TranscriptReader(Reader):
+    """Its state also has the tool `calls` whose results are yet to come."""
+
+    def skips(self, line: bytes) -> bool:
+        return line.startswith(b'{"type":"api-request')  # most of a transcript's bytes
+
+    def identify(self, record: Json) -> str:
+        return text_at(record, "uuid")
+
+    def events(self, record: Json) -> list[Found]:
+        kind = record.get("type")
+        if record.get("isSidechain"):
+            return []
+        if kind == "assistant":
+            return self._assistant(record)
+        if kind == "user":
+            return self._user(record)
+        if kind == "attachment" and (words := _queued(record)):
+            return [("user", words, "", None)]
+        if kind == "system" and record.get("subtype") == "compact_boundary":
+            return [("compaction", text_at(record, "compactMetadata", "trigger"), "", None)]
+        return []
+
+    def seen(self, record: Json) -> list[tuple[str, bool]]:
+        kind, content, found = record.get("type"), dig(record, "message", "content"), []
+        if kind == "attachment" and not text_at(record, "attachment", "type").startswith("hook_"):
+            return [(text, False) for text in fastjson.strings_in(record.get("attachment"))]
+        if kind not in ("user", "assistant") or record.get("isCompactSummary") or record.get("repeatsCompactSummary"):
+            return []
+        ours = self.state.setdefault("ours", [])
+        for block in objects_at(content) if isinstance(content, list) else [{"text": content}]:
+            if "cairn" in text_at(block, "name") or _calls_cairn(text_at(block, "input", "command")):
+                ours.append(block.get("id"))
+            elif block.get("type") != "tool_result" or block.get("tool_use_id") not in ours:
+                found += [(_text_of(block.get("content")), False), (text_at(block, "text"), kind == "assistant")]
+                found += [(text, False) for text in fastjson.strings_in(block.get("input"))]
+        return found
+
+    def _assistant(self, record: Json) -> list[Found]:
+        found: list[Found] = []
+        if record.get("isApiErrorMessage") or dig(record, "message", "model") == "<synthetic>":
+            return found
+        content = dig(record, "message", "content")
+        for block in objects_at(content) if isinstance(content, list) else [{"type": "text", "text": content}]:
+            if block.get("type") == "text":
+                found.append(("assistant", text_at(block, "text"), "", None))
+            elif block.get("type") == "tool_use":
+                self._open_call(block)
+        return found
+
+    def _open_call(self, block: Json) -> None:
+        name, calls = block.get("name"), self.state.setdefault("calls", {})
+        if name in EDITING_TOOLS:
+            calls[text_at(block, "id")] = ["edit", edited_path(block.get("input"))]
+        elif name in ("Bash", "PowerShell"):
+            calls[text_at(block, "id")] = ["command", text_at(block, "input", "command")[:6000]]
+        if len(calls) > _MAX_OPEN_CALLS:
+            del calls[next(iter(calls))]
+
+    def _user(self, record: Json) -> list[Found]:
+        content = dig(record, "message", "content")
+        if not self.state.get("root"):
+            self.state["root"] = text_at(record, "cwd")
+        if results := [block for block in objects_at(content) if block.get("type") == "tool_result"]:
+            return [event for block in results for event in self._result(block)]
+        if record.get("isCompactSummary"):
+            return [("summary", _text_of(content), "", None)]
+        origin = text_at(record, "origin", "kind")
+        if record.get("isMeta") or origin not in ("", "human") or not (words := _typed(content, origin)):
+            return []
+        by_program = record.get("promptSource") == "sdk" or text_at(record, "entrypoint").startswith("sdk")
+        self.state["headless"] = by_program and not origin and self.state.get("headless", True)
+        self.state["branch"] = text_at(record, "gitBranch")
+        return [("user", words, text_at(record, "parentUuid")[:100], None)]
+
+    def _result(self, block: Json) -> list[Found]:
+        kind, subject = self.state.get("calls", {}).pop(text_at(block, "tool_use_id"), ("", ""))
+        if not block.get("is_error"):
+            detail = failures.telling(subject, 0, _text_of(block.get("content"))) if "|" in subject else ""
+            return [(kind, subject, detail, 0 if kind == "command" else None)] if kind else []
+        output = _text_of(block.get("content"))
+        if output.startswith("The user doesn't want"):  # a refusal, perhaps with a correction in their own words
+            return [("user", output.partition("the user said:\n")[2], "", None)]
+        if kind != "command":
+            return []
+        first, _, rest = output.partition("\n")
+        digits = first.removeprefix("Exit code ").strip()
+        code, output = (int(digits), rest) if digits.isdecimal() and len(digits) < 10 else (1, output)
+        return [(kind, subject, failures.telling(subject, code, output), code)]
+
+
+def _calls_cairn(command: str) -> bool:
+    return any(f"cairn {name}" in command for name in ("handoff", "resume", "get", "log", "search", "audit"))
+
+
+def _text_of(content: object) -> str:
+    return content if isinstance(content, str) else "\n".join(text_at(block, "text") for block in objects_at(content))
+
+
+def _typed(content: object, origin: str) -> str:
+    if origin and isinstance(content, str) and content.startswith("<command-"):  # a skill, called with a request
+        name, request = (
+            content.partition(f"<command-{tag}>")[2].partition("</command-")[0] for tag in ("name", "args")
+        )
+        return f"{name} {request}" if request.strip() else ""
+    texts = [content] if isinstance(content, str) else [text_at(block, "text") for block in objects_at(content)]
+    return "\n".join(text for text in texts if text and not text.lstrip().startswith(_NOT_TYPED))
+
+
+def _queued(record: Json) -> str:
+    """A message that was typed in the middle of a turn."""
+    attachment = record.get("attachment")
+    if dig(attachment, "type") != "queued_command" or text_at(attachment, "origin", "kind") not in ("", "human"):
+        return ""
+    return _typed(dig(attachment, "prompt"), "")

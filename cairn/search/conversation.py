@@ -1,0 +1,75 @@
+"""What the history offers for a query. A turn is ranked together with the turns around it."""
+
+from __future__ import annotations
+
+from cairn.continuity import reading
+from cairn.continuity.workspace import Workspace
+from cairn.fulltext.sidecar import Sidecar
+from cairn.fulltext.terms import Word
+from cairn.search.ranking import Candidate, Pool
+from cairn.search.sources import snippet
+from cairn.support.text import clip
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.fulltext.table import TermTable
+    from cairn.history.event import Event
+    from cairn.history.store import History
+    from cairn.support.fastjson import Json
+
+CANDIDATES = 300
+# What a word counts for when it stands in a neighbouring turn, the nearest first; in the hit itself it counts 1.
+BEFORE, AFTER = (0.3, 0.15), (0.2, 0.1)
+IN_QUESTION = 0.3  # more, if the turn before asks something: the hit is its answer
+IN_PASSAGE, PASSAGE = 0.15, 8  # anywhere within so many turns
+
+
+class _HistoryHit(Candidate):
+    def __init__(self, event: Event, body: str) -> None:
+        super().__init__(event.seq, "", body)
+        self._event = event
+        self.weight = 0.7 if event.kind in ("edit", "command") else 0.8 if event.text.endswith("?") else 0.9
+
+    def weigh_context(self, history: History, holding: dict[Word, set[int]]) -> None:
+        before, after = (history.turn_ids(self._event, way, PASSAGE) for way in (-1, 1))
+        weights = {
+            seq: weight for turns, by in ((before, BEFORE), (after, AFTER)) for (seq, _), weight in zip(turns, by)
+        }
+        if before and before[0][1]:
+            weights[before[0][0]] += IN_QUESTION
+        passage = {self.row, *(seq for seq, _ in before + after)}
+        for word, rows in holding.items():
+            present = passage & rows
+            self.context[word] = IN_PASSAGE * bool(present) + sum(weights.get(seq, 0) for seq in present)
+
+    def hit(self, workspace: Workspace, words: list[Word]) -> Json:
+        event, session = self._event, workspace.stored_history.by_id(self._event.transcript).session
+        text = f"{event.text} → {event.detail}" if event.kind == "command" and event.detail else event.text
+        found = {"id": event.id, "kind": event.kind, "title": clip(event.text, 80), "snippet": snippet(text, words)}
+        whence = {"source": "history", "session": session, "record": event.record}
+        return {**found, "stale": False, **whence, "remark": event.time[:10]}
+
+
+def history(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
+    reading.catch_up(workspace)
+    if not workspace.has_history or not (store := workspace.history):
+        return None
+    from cairn.history.searching import Documents
+
+    def gather(table: TermTable, total: int) -> Pool:
+        matches, holding = (
+            table.match(words, total, limit + CANDIDATES),
+            {word: table.rows_with(word) for word in words},
+        )
+        # A fork repeats its parent's records, and a session its commands.
+        events = {
+            (event.text, event.detail if event.kind in ("edit", "command") else event.record): event
+            for event in map(store.event, sorted(matches.rows, reverse=True))
+            if event
+        }
+        hits = [_HistoryHit(event, matches.rows[event.seq][1]) for event in events.values()]
+        for hit in hits:
+            hit.weigh_context(store, holding)
+        return Pool(matches, list(hits))
+
+    return Sidecar(workspace.index_path("history"), Documents(store), workspace.patience).consult(gather)
