@@ -79,6 +79,7 @@ class _Rule:
         self, kind: str, cues: str, pattern: str, accept: Callable[[re.Match[str]], bool] | None = None
     ) -> None:
         self.kind, self.cues, self._pattern, self._accept = kind, cues.split(), pattern, accept
+        self.needs_sign = "(?P<sign>" in pattern
         self._compiled: re.Pattern[str] | None = None
 
     def spans(self, text: str) -> list[tuple[int, int, str]]:
@@ -152,10 +153,15 @@ _RULES = [
 _CUES = [(cue, rule) for rule in _RULES for cue in rule.cues]
 
 
+def _is_assigned(cue: str, low: str) -> bool:
+    """Talk of tokens and keys is common, and the patterns for assignments are the slow ones."""
+    return any(after[:30].lstrip("ordt\\\"'`* \t")[:1] in ("=", ":") for after in low.split(cue)[1:])
+
+
 def find(text: str) -> list[tuple[int, int, str]]:
     """The start, end and kind of each secret, in order. Overlapping finds are joined."""
     low = text.lower()
-    rules = [rule for cue, rule in _CUES if cue in low]
+    rules = [rule for cue, rule in _CUES if cue in low and (not rule.needs_sign or _is_assigned(cue, low))]
     if not rules:
         return []
     spans = [span for rule in dict.fromkeys(rules) for span in rule.spans(text)]

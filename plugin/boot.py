@@ -1,5 +1,6 @@
 """The launcher's way into the package. Python compiles this file at every start, so it stays tiny."""
 
+import gc
 import os
 import sys
 
@@ -37,6 +38,7 @@ if origin == "found":
         os.replace(memo.name, f"{state}/python")
     except OSError:
         pass  # a read-only home only costs the search each time
+gc.set_threshold(100_000)  # Cairn makes few cycles, and looking for them slows imports and parsing
 sys.meta_path.insert(0, Loader)  # type: ignore[arg-type]
 
 from cairn.cli import main  # noqa: E402

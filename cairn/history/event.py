@@ -56,6 +56,10 @@ class Reader:
         """Whether a line is certainly not worth parsing."""
         return False
 
+    def lacks_events(self, line: bytes) -> bool:
+        """Like `skips`, where only `events` is wanted."""
+        return self.skips(line)
+
     def events(self, record: Json) -> list[Found]:
         return []
 

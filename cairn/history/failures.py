@@ -10,7 +10,7 @@ _LIKELY = ("error", "failed", "fatal", "not found", "no such", "denied", "cannot
 
 
 def telling(command: str, code: int | None, output: str) -> str:
-    """Nothing for a command that went well. `make 2>&1 | tail` exits 0 even when it did not."""
+    """Redacted. Nothing for a command that went well. `make 2>&1 | tail` exits 0 even when it did not."""
     masked = "2>&1 |" in command and any(sign in output for sign in _CERTAIN)
     if not (code or masked):
         return ""

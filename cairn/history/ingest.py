@@ -92,19 +92,21 @@ class _Reading:
         rows: list[Row] = []
         for position, after, line in lines.between(self._file, start, end):
             finished = line.endswith(b"\n")
-            if finished and reader.skips(line):
-                start = after
-                continue
-            record = fastjson.load_object(line if position else line.removeprefix(b"\xef\xbb\xbf"))
+            record = {} if finished and reader.lacks_events(line) else fastjson.load_object(line)
             if not (finished or record):
                 break
             start = after
-            for place, (kind, text, detail, code) in enumerate(reader.events(record), position * STRIDE):
-                if (text := _fit(kind, text)) or kind in ("compaction", "rewind"):
-                    detail = secrets.redact(detail) if kind == "command" and detail else well_formed(detail)
-                    stamp = well_formed(fastjson.text_at(record, "timestamp")[:40])
-                    # A record with more events than a stride borrows places from its own length.
-                    rows.append((place, kind, text, detail, code, well_formed(reader.identify(record)[:100]), stamp))
+            if record and (found := reader.events(record)):
+                name, stamp = reader.identify(record), record.get("timestamp")
+                if not (isinstance(stamp, str) and len(name + stamp) < 200 and (name + stamp).isascii()):
+                    name, stamp = well_formed(name[:100]), ""
+                place = position * STRIDE  # a record with more events than that borrows from its own length
+                for kind, text, detail, code in found:
+                    limit = MAX_CHARACTERS.get(kind, MAX_OTHER_CHARACTERS)
+                    text = secrets.redact(wrapper.strip(text if len(text) <= limit else _cut(text, limit)).strip())
+                    if text or kind in ("compaction", "rewind"):
+                        rows.append((place, kind, detail and well_formed(detail), code, name, stamp, text))
+                    place += 1
         return rows, start
 
     def _store(self, transcript: Transcript, before: str, rows: list[Row]) -> int:
@@ -113,12 +115,13 @@ class _Reading:
         if progress == before:
             return 0
         if transcript.progress.get("again"):
-            rows = [row for row in rows if (row[1], row[2], row[5]) not in self._read_before(transcript)]
+            rows = [row for row in rows if (row[1], row[6], row[4]) not in self._read_before(transcript)]
         with self._history.database as database:
             if database.value("SELECT progress FROM transcripts WHERE id = ?", transcript.id) != before:
                 self.has_newest = False  # another process read this part
                 return 0
-            sql = f"INSERT OR IGNORE INTO events VALUES (NULL, {transcript.id}, ?, ?, ?, ?, ?, ?, ?, {now})"
+            sql = f"""INSERT OR IGNORE INTO events (transcript, read, position, kind, detail, code, record, time, text)
+                VALUES ({transcript.id}, {now}, ?, ?, ?, ?, ?, ?, ?)"""
             added = database.run_many(sql, rows) if rows else 0
             database.run(
                 "UPDATE transcripts SET progress = ?, branch = ?, headless = ?, edits = ?, active = ? WHERE id = ?",
@@ -172,9 +175,6 @@ class _Reading:
             return zlib.crc32(head + file.read(min(offset, 1024)))
 
 
-def _fit(kind: str, text: str) -> str:
-    limit = MAX_CHARACTERS.get(kind, MAX_OTHER_CHARACTERS)
-    if len(text) <= limit:
-        return secrets.redact(wrapper.strip(text)).strip()
-    # Redacted before it is cut, since half of a secret would not be recognised.
-    return secrets.redact(wrapper.strip(text[: limit + 4000]))[:limit] + " […]"
+def _cut(text: str, limit: int) -> str:
+    """Redacted first, since half of a secret would not be recognised."""
+    return secrets.redact(text[: limit + 4000])[:limit] + " […]"

@@ -48,7 +48,7 @@ def loads(text: str) -> Any:
 def load_object(data: bytes) -> Json:
     """The object that `data` holds, or an empty one if it holds anything else."""
     try:
-        value = loads(data.decode("utf-8", "replace"))
+        value = loads(data.decode("utf-8", "replace").lstrip("\ufeff"))
     except ValueError:
         return {}
     return value if isinstance(value, dict) else {}

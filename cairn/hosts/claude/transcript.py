@@ -9,7 +9,7 @@ from cairn.history import failures, lines
 from cairn.history.event import Reader
 from cairn.hosts.claude.adapter import EDITING_TOOLS, edited_path
 from cairn.support import fastjson, files
-from cairn.support.fastjson import dig, objects_at, text_at
+from cairn.support.fastjson import dig, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def introduction(path: str) -> tuple[str, str] | None:
     """The session's id and its first folder. None for a subagent's transcript, or another kind of file."""
     with open(path, "rb") as file:
         for *_, line in lines.between(file, 0, 4 << 20):
-            record = fastjson.load_object(line.removeprefix(b"\xef\xbb\xbf"))
+            record = fastjson.load_object(line)
             if record.get("type") in ("user", "assistant", "attachment") and not record.get("isSidechain"):
                 session = text_at(record, "sessionId") or os.path.splitext(os.path.basename(path))[0]
                 return session, text_at(record, "cwd")
@@ -50,17 +50,22 @@ class TranscriptReader(Reader):
     def skips(self, line: bytes) -> bool:
         return line.startswith(b'{"type":"api-request')  # most of a transcript's bytes
 
+    def lacks_events(self, line: bytes) -> bool:
+        """The result of a tool that neither edits nor runs anything, unless the user refused it."""
+        unawaited = not self.state.get("calls") and b'"type":"tool_result"' in line and b"the user said:" not in line
+        return unawaited or self.skips(line)
+
     def identify(self, record: Json) -> str:
         return text_at(record, "uuid")
 
     def events(self, record: Json) -> list[Found]:
-        kind = record.get("type")
+        kind, message = record.get("type"), record.get("message")
         if record.get("isSidechain"):
             return []
-        if kind == "assistant":
-            return self._assistant(record)
-        if kind == "user":
-            return self._user(record)
+        if kind == "assistant" and isinstance(message, dict):
+            return self._assistant(record, message)
+        if kind == "user" and isinstance(message, dict):
+            return self._user(record, message.get("content"))
         if kind == "attachment" and (words := _queued(record)):
             return [("user", words, "", None)]
         if kind == "system" and record.get("subtype") == "compact_boundary":
@@ -74,7 +79,7 @@ class TranscriptReader(Reader):
         if kind not in ("user", "assistant") or record.get("isCompactSummary") or record.get("repeatsCompactSummary"):
             return []
         ours = self.state.setdefault("ours", [])
-        for block in objects_at(content) if isinstance(content, list) else [{"text": content}]:
+        for block in _blocks(content):
             if "cairn" in text_at(block, "name") or _calls_cairn(text_at(block, "input", "command")):
                 ours.append(block.get("id"))
             elif block.get("type") != "tool_result" or block.get("tool_use_id") not in ours:
@@ -82,12 +87,11 @@ class TranscriptReader(Reader):
                 found += [(text, False) for text in fastjson.strings_in(block.get("input"))]
         return found
 
-    def _assistant(self, record: Json) -> list[Found]:
+    def _assistant(self, record: Json, message: Json) -> list[Found]:
         found: list[Found] = []
-        if record.get("isApiErrorMessage") or dig(record, "message", "model") == "<synthetic>":
+        if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             return found
-        content = dig(record, "message", "content")
-        for block in objects_at(content) if isinstance(content, list) else [{"type": "text", "text": content}]:
+        for block in _blocks(message.get("content")):
             if block.get("type") == "text":
                 found.append(("assistant", text_at(block, "text"), "", None))
             elif block.get("type") == "tool_use":
@@ -103,12 +107,11 @@ class TranscriptReader(Reader):
         if len(calls) > _MAX_OPEN_CALLS:
             del calls[next(iter(calls))]
 
-    def _user(self, record: Json) -> list[Found]:
-        content = dig(record, "message", "content")
+    def _user(self, record: Json, content: object) -> list[Found]:
         if not self.state.get("root"):
             self.state["root"] = text_at(record, "cwd")
-        if results := [block for block in objects_at(content) if block.get("type") == "tool_result"]:
-            return [event for block in results for event in self._result(block)]
+        if results := [self._result(block) for block in _blocks(content) if block.get("type") == "tool_result"]:
+            return [event for event in results if event]
         if record.get("isCompactSummary"):
             return [("summary", _text_of(content), "", None)]
         origin = text_at(record, "origin", "kind")
@@ -119,28 +122,34 @@ class TranscriptReader(Reader):
         self.state["branch"] = text_at(record, "gitBranch")
         return [("user", words, text_at(record, "parentUuid")[:100], None)]
 
-    def _result(self, block: Json) -> list[Found]:
+    def _result(self, block: Json) -> Found | None:
         kind, subject = self.state.get("calls", {}).pop(text_at(block, "tool_use_id"), ("", ""))
         if not block.get("is_error"):
-            detail = failures.telling(subject, 0, _text_of(block.get("content"))) if "|" in subject else ""
-            return [(kind, subject, detail, 0 if kind == "command" else None)] if kind else []
+            detail = failures.telling(subject, 0, _text_of(block.get("content"))) if "2>&1" in subject else ""
+            return (kind, subject, detail, 0 if kind == "command" else None) if kind else None
         output = _text_of(block.get("content"))
         if output.startswith("The user doesn't want"):  # a refusal, perhaps with a correction in their own words
-            return [("user", output.partition("the user said:\n")[2], "", None)]
+            return "user", output.partition("the user said:\n")[2], "", None
         if kind != "command":
-            return []
+            return None
         first, _, rest = output.partition("\n")
         digits = first.removeprefix("Exit code ").strip()
         code, output = (int(digits), rest) if digits.isdecimal() and len(digits) < 10 else (1, output)
-        return [(kind, subject, failures.telling(subject, code, output), code)]
+        return kind, subject, failures.telling(subject, code, output), code
 
 
 def _calls_cairn(command: str) -> bool:
     return any(f"cairn {name}" in command for name in ("handoff", "resume", "get", "log", "search", "audit"))
 
 
+def _blocks(content: object) -> list[Json]:
+    if isinstance(content, list):
+        return [block for block in content if isinstance(block, dict)]
+    return [{"type": "text", "text": content}]
+
+
 def _text_of(content: object) -> str:
-    return content if isinstance(content, str) else "\n".join(text_at(block, "text") for block in objects_at(content))
+    return "\n".join([text_at(block, "text") for block in _blocks(content)])
 
 
 def _typed(content: object, origin: str) -> str:
@@ -149,7 +158,7 @@ def _typed(content: object, origin: str) -> str:
             content.partition(f"<command-{tag}>")[2].partition("</command-")[0] for tag in ("name", "args")
         )
         return f"{name} {request}" if request.strip() else ""
-    texts = [content] if isinstance(content, str) else [text_at(block, "text") for block in objects_at(content)]
+    texts = [text_at(block, "text") for block in _blocks(content)]
     return "\n".join(text for text in texts if text and not text.lstrip().startswith(_NOT_TYPED))
 
 

@@ -19,7 +19,7 @@ _TELLING = (b'"token_count"', b'"token_usage_record"', b'"compacted"', b'"turn_c
 def header(path: str) -> Json:
     try:
         with open(path, "rb") as file:
-            record = fastjson.load_object(file.readline(tail.MAX_LINE_BYTES).removeprefix(b"\xef\xbb\xbf"))
+            record = fastjson.load_object(file.readline(tail.MAX_LINE_BYTES))
     except OSError:
         return {}
     payload = record.get("payload")
