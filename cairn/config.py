@@ -82,6 +82,13 @@ SETTINGS = {
     ),
     "lang": Setting("CAIRN_LANG", "en", _language, "The language of messages and injections: `en` or `de`."),
     "modes": Setting("CAIRN_ENABLE_MODES", [], _modes, "Condensing modes that may send text to a model."),
+    "bridge": Setting(
+        "CAIRN_BRIDGE",
+        None,
+        lambda name: str(name).strip().lower(),
+        "The program for the bridge mode. Unset: the other host.",
+    ),
+    "timeout": Setting("CAIRN_TIMEOUT", 180, _between(1, 3600), "Seconds that a condensing model has for one answer."),
 }
 
 

@@ -25,8 +25,8 @@ LAYERS = [
         "__version__",
     },
     {"ledger", "memory", "history"},
-    {"continuity", "search"},
-    {"cli", "hosts", "install", "mcp", "__main__"},
+    {"continuity", "search", "condense"},
+    {"cli", "hosts", "install", "mcp", "writers", "__main__"},
 ]
 STORES = LAYERS[1]
 

@@ -25,12 +25,19 @@ class Frozen:
         self.text = "".join([*parts, source[position:]])
         self.holds = list(numbers)
 
-    def restore(self, answer: str) -> str:
-        """In one pass, so that a restored span is never taken for a marker. An invented marker stays as it is."""
+    def restore(self, answer: str, *, fences_apart: bool = False) -> str:
+        """In one pass, so that a restored span is never taken for a marker. An invented marker stays as it is.
+
+        With `fences_apart`, a fenced block gets lines of its own wherever its marker stood.
+        """
 
         def span(match: re.Match[str]) -> str:
             number = int(match[1] or match[2])
-            return self.holds[number] if number < len(self.holds) else match[0]
+            held = self.holds[number] if number < len(self.holds) else match[0]
+            if not (fences_apart and "\n" in held and held.rstrip().endswith(("```", "~~~"))):
+                return held
+            before, after = answer[match.start() - 1 : match.start()], answer[match.end() : match.end() + 1]
+            return "\n" * bool(before.strip("\n")) + held + "\n" * bool(after.strip("\n"))
 
         return _MARKER_OR_EXACT.sub(span, answer)
 

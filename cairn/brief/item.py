@@ -67,11 +67,11 @@ class Draft:
     def add_code(self, code: str, info: str) -> None:
         self.has_code = True
         if self._bucket == "verbatim":
-            self._exact["text"] = code
+            self._exact.update(text=code, language=info)
         elif self._bucket == "evidence" and not self._field("quote") and not self._exact and self._field("claim"):
             self._exact["quote"] = code
         else:
-            self._pieces[self._open] += ["\n", fenced(code).replace("\n", info + "\n", 1)]
+            self._pieces[self._open] += ["\n", fenced(code, info)]
 
     def finish(self) -> dict[str, Any] | None:
         """The object form, or None for "None" and its like."""
@@ -102,7 +102,8 @@ class Draft:
         elif span := _LABELLED_SPAN.fullmatch(text):
             label, text = span["label"] or "", span["value"]
         label = item.get("label") or label.strip("*: ")
-        return ({"label": label, "text": text} if label else {"text": text}) if text.strip() else None
+        found = {"label": label, "text": text, "language": self._exact.get("language")}
+        return {key: value for key, value in found.items() if value} if text.strip() else None
 
     def _split_tags(self, text: str, item: dict[str, Any]) -> str:
         position = 0

@@ -143,7 +143,7 @@ class _Reader:
 
     def _code(self, code: str, info: str) -> None:
         if not self._bucket:
-            return self.notes.append(fenced(code))
+            return self.notes.append(fenced(code, info))
         item = self._item
         if item is None or (self._bucket == "verbatim" and not item.may_label(adjacent=not self._after_blank)):
             self._start(item := Draft(self._bucket, "", item.indent if item else -1, "plain"))

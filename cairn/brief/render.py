@@ -34,7 +34,7 @@ def bullet(bucket: str, item: Json, remark: str = "") -> str:
     text, remark = item.get(text_key(bucket), ""), f"({remark}) " if remark else ""
     if bucket == "verbatim":
         label = " ".join(item.get("label", "").split())
-        return "- " + _exact((remark + (f"{label}:" if label else "")).strip(), text)
+        return "- " + _exact((remark + (f"{label}:" if label else "")).strip(), text, item.get("language", ""))
     tags = [item.get("id"), *(f"replaces {old}" for old in [", ".join(item.get("supersedes", ()))] if old)]
     tags += [value for value in (item.get("scope"), item.get("status")) if value in ("project", "proposed")]
     fields = [
@@ -49,10 +49,10 @@ def bullet(bucket: str, item: Json, remark: str = "") -> str:
     return "\n".join(rows)
 
 
-def _exact(lead: str, value: str) -> str:
+def _exact(lead: str, value: str, language: str = "") -> str:
     """Code stays unindented, so that it can be copied byte for byte."""
-    if "\n" in value or "`" in value or value != value.strip():
-        return f"{lead}\n{fenced(value)}"
+    if "\n" in value or "`" in value or value != value.strip() or language:
+        return f"{lead}\n{fenced(value, language)}"
     return f"{lead} `{value}`".lstrip()
 
 

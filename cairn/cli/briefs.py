@@ -5,25 +5,32 @@ from __future__ import annotations
 from argparse import Namespace
 
 from cairn import hosts
+from cairn.cli import inputs
+from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.support import streams
 from cairn.support.text import clip
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
 
 def handoff(options: Namespace) -> None:
-    from cairn.brief import MAX_BYTES, explicit
-    from cairn.cli import inputs
-    from cairn.continuity import handoff, quotes, wording
+    from cairn.continuity import quotes, wording
 
-    brief = explicit.read(inputs.read_text(options.file, MAX_BYTES), options.file or "")
-    if brief.form != "brief":
-        raise CairnError(handoff.no_headings())
-    result = handoff.hand_off(hosts.workspace(session=options.session), brief, in_context=not options.session)
+    workspace = hosts.workspace(session=options.session)
+    result = _given(workspace, options) if options.mode == "account" else _condensed(workspace, options)
     if options.json:
         return streams.show_json(result)
     kept = wording.tally(result["stored"]) or tr("no items")
     streams.show(tr("Stored brief {id}: {kept}.", id=result["storedDecisionId"], kept=kept))
+    if result.get("reason"):
+        fell_back = tr("The source itself was stored.") if result["selectionKind"] != "model" else ""
+        streams.show(f"{result['modelId']}: {result['reason']} {fell_back}".strip())
+    for text in result["missingRequired"]:
+        streams.show(tr("Missing from the brief, and added to it: {text}", text=clip(text, 100)))
     if result["corrections"]:
         streams.show(quotes.told(result["corrections"]))
     for text in result["unverified"]:
@@ -32,6 +39,32 @@ def handoff(options: Namespace) -> None:
         streams.warn(tr("The brief is unvalidated until `cairn install` has fetched jsonschema."))
     for warning in result["warnings"]:
         streams.warn(warning)
+
+
+def _given(workspace: Workspace, options: Namespace) -> Json:
+    from cairn.brief import MAX_BYTES, explicit
+    from cairn.continuity import handoff
+
+    if options.source or options.endpoint:
+        raise CairnError(tr("--source and --endpoint go with --mode."))
+    brief = explicit.read(inputs.read_text(options.file, MAX_BYTES), options.file or "")
+    if brief.form != "brief":
+        raise CairnError(handoff.no_headings())
+    return handoff.hand_off(workspace, brief, in_context=not options.session, required=options.require)
+
+
+def _condensed(workspace: Workspace, options: Namespace) -> Json:
+    from functools import partial
+
+    from cairn import writers
+    from cairn.brief import MAX_BYTES, lines
+    from cairn.condense import condensing, permission
+
+    permission.require(workspace, options.mode)  # before anything is read
+    path = options.source or options.file
+    source = lines.normalise(inputs.read_text(path, MAX_BYTES)) if path or not workspace.session else None
+    order = condensing.Order(options.mode, source, options.require)
+    return condensing.condense(workspace, order, partial(writers.find, workspace, options.mode, options.endpoint))
 
 
 def resume(options: Namespace) -> None:

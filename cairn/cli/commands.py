@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn import hosts
+from cairn import config, hosts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,9 +39,15 @@ _ID = _value("id", "an id, or a unique prefix of one", metavar="ID")
 COMMANDS = {
     "handoff": Command(
         "briefs.handoff",
-        "Store a brief written in Markdown, JSON or YAML.",
+        "Store a brief written in Markdown, JSON or YAML, or have one written.",
         _value("file", "the brief; - or nothing reads standard input", nargs="?", metavar="FILE"),
-        _value("--session", "the session that it belongs to", metavar="ID", default=""),
+        _value("--session", "the session that it belongs to; with a mode, also the source", metavar="ID", default=""),
+        _value(
+            "--mode", "who writes the brief; by default you do", choices=("account", *config.MODES), default="account"
+        ),
+        _value("--source", "with a mode: the text to condense; - reads standard input", metavar="FILE"),
+        _value("--require", "a value that must be kept; may be repeated", action="append", default=[], metavar="TEXT"),
+        _value("--endpoint", "with the api mode: which endpoint", metavar="NAME", default=""),
         _JSON,
     ),
     "resume": Command(
@@ -107,6 +113,11 @@ COMMANDS = {
             "paths", "files or folders; by default this project's sessions in every host", nargs="*", metavar="PATH"
         ),
     ),
+    "export": Command(
+        "sessions.export",
+        "Print this project's ledger as JSON Lines, which import reads back.",
+        _switch("--markdown", "print what is current as Markdown instead"),
+    ),
     "forget": Command(
         "sessions.forget",
         "Erase a session, or this project, from the ledger and the history.",
@@ -118,7 +129,7 @@ COMMANDS = {
         "settings.configure",
         "Show or change settings.",
         _value("action", "without one, every setting is shown", nargs="?", choices=("get", "set", "unset")),
-        _value("key", "the setting", nargs="?", metavar="KEY"),
+        _value("key", "the setting, or endpoints.NAME", nargs="?", metavar="KEY"),
         _value("value", "its new value", nargs="?", metavar="VALUE"),
         _switch("--project", "for this project only"),
     ),
@@ -137,7 +148,13 @@ COMMANDS = {
     ),
     "stop": Command("watching.stop", "End `cairn tab`."),
     "list": Command("watching.list_sessions", "List recent Codex sessions."),
-    "install": Command("setup.install", "Wire Cairn into the hosts on this machine.", _HOST, _DRY_RUN),
+    "install": Command(
+        "setup.install",
+        "Wire Cairn into the hosts on this machine.",
+        _HOST,
+        _DRY_RUN,
+        _value("--lang", "the language; asked at a terminal, the first time", choices=config.LANGUAGES, type=str.lower),
+    ),
     "uninstall": Command(
         "setup.uninstall",
         "Undo the install. Stored data is kept.",

@@ -49,7 +49,7 @@ def _parse(name: str, arguments: list[str]) -> argparse.Namespace:
     for argument in rest:
         if argument == "--":
             words += rest
-        elif argument in flags and "action" not in flags[argument]:
+        elif argument in flags and flags[argument].get("action") != "store_true":
             value = next(rest, None)
             known += [argument] if value is None or value in flags else [f"{argument}={value}"]
         elif name == "search" and argument.partition("=")[0] not in (*flags, "-h", "--help"):

@@ -28,11 +28,13 @@ def read_text(path: str | None, limit: int) -> str:
     return text
 
 
+def ask(question: str) -> str:
+    sys.stderr.buffer.write(f"{question} ".encode("utf-8", "replace"))
+    sys.stderr.buffer.flush()
+    return sys.stdin.buffer.readline().decode(errors="replace").strip().lower()
+
+
 def confirm(question: str, already: bool) -> None:
     """Returns only on a clear yes."""
-    if already:
-        return
-    sys.stderr.buffer.write(f"{question} {tr('[y/N]')} ".encode("utf-8", "replace"))
-    sys.stderr.buffer.flush()
-    if sys.stdin.buffer.readline().strip().lower() not in (b"y", b"yes", b"j", b"ja"):
+    if not already and ask(f"{question} {tr('[y/N]')}") not in ("y", "yes", "j", "ja"):
         raise CairnError(tr("Nothing was erased. Answer yes, or pass --yes."))

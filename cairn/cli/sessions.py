@@ -1,4 +1,4 @@
-"""`audit`, `import` and `forget`."""
+"""`audit`, `import`, `export` and `forget`."""
 
 from __future__ import annotations
 
@@ -31,20 +31,34 @@ def audit(options: Namespace) -> None:
 
 
 def import_files(options: Namespace) -> None:
-    from cairn.continuity import importing
+    from cairn.continuity import importing, moving
 
     workspace = hosts.workspace()
     sources = [] if options.paths else importing.past_sessions(workspace, hosts.every())
     for path, named in _files(options.paths):
-        if source := importing.named_file(workspace, path, hosts.every()):
+        if (entries := moving.import_ledger(workspace, path)) is not None:
+            streams.show(tr("{path}: new ledger entries: {n}.", path=path, n=entries))
+        elif source := importing.named_file(workspace, path, hosts.every()):
             sources.append(source)
         elif named:
             raise CairnError(tr("{path} is no transcript, rollout, ledger or export that Cairn can read.", path=path))
+    if options.paths and not sources:
+        return
     if not workspace.history:
         raise CairnError(tr("History is switched off. `cairn config set history true` switches it on."))
     workspace.project.register()
     added = importing.read_all(workspace.history, sources, _progress)
     streams.show(tr("Sessions read: {n}. New records: {added}.", n=len(sources), added=added))
+
+
+def export(options: Namespace) -> None:
+    from cairn.continuity import moving
+    from cairn.ledger import exchange
+
+    workspace = hosts.workspace()
+    if options.markdown:
+        return streams.show(moving.as_markdown(workspace))
+    streams.write("".join(line + "\n" for line in exchange.export(workspace.ledger)))
 
 
 def forget(options: Namespace) -> None:

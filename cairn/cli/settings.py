@@ -15,6 +15,8 @@ def configure(options: Namespace) -> None:
     if (action != "get" and not key) or (action == "set") != (options.value is not None):
         parser_of("config").error("use: get [KEY], set KEY VALUE, or unset KEY")
     workspace = hosts.workspace()
+    if key and key.startswith("endpoints."):
+        return _endpoint(workspace.settings, action, key.partition(".")[2].lower(), options.value)
     if key:
         config.setting(key)
     if action != "get":
@@ -26,6 +28,18 @@ def configure(options: Namespace) -> None:
     streams.show(values[key] if bare else "\n".join(f"{name} = {value}" for name, value in values.items()))
     if workspace.settings.problems:
         raise CairnError(" ".join(dict.fromkeys(workspace.settings.problems)))
+
+
+def _endpoint(settings: config.Settings, action: str, name: str, value: str | None) -> None:
+    from cairn.writers import endpoints
+
+    stored = endpoints.in_config(settings)
+    if value is not None:
+        endpoints.parse(name, value, True)
+    if action != "get":
+        stored = {each: text for each, text in {**stored, name: value}.items() if text}
+        config.store("endpoints", stored or None)
+    streams.show(_shown(stored.get(name)))
 
 
 def _shown(value: object) -> str:

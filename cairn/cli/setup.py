@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from argparse import Namespace
 
-from cairn import config, hosts
+from cairn import config, hosts, i18n
 from cairn.cli import inputs
 from cairn.continuity import relinking
 from cairn.i18n import tr
@@ -15,6 +17,13 @@ from cairn.support import streams
 
 
 def install(options: Namespace) -> None:
+    language = options.lang
+    if not language and sys.stdin.isatty() and not (config.Settings().file.get("lang") or os.environ.get("CAIRN_LANG")):
+        language = "de" if inputs.ask("Language/Sprache? [en]/de").startswith("d") else "en"
+    if language:
+        i18n.use(config.Settings({"lang": language})["lang"])
+        if not options.dry_run:
+            config.store("lang", language)
     installer.install(Steps(streams.show, dry_run=options.dry_run), options.host)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn import config, errors, project
+from cairn import config, errors, i18n, project
 from cairn.continuity import reminders, sessions
 from cairn.continuity.host import Call, Host, Reply
 from cairn.continuity.workspace import Workspace
@@ -27,6 +27,7 @@ def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply |
     workspace = Workspace(_project_of(call, state), host, call.session, host_named, PATIENCE)
     if not workspace.settings["enabled"]:
         return None
+    i18n.use(workspace.settings["lang"])
     known = [state.notes.get(key, "") for key in ("project", "folder", "transcript")]
     if call.event == "session-start" or known != [workspace.project.id, workspace.project.worktree, call.transcript]:
         errors.attempt(call.event, lambda: _enrol(workspace, call, state))

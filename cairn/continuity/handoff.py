@@ -27,8 +27,9 @@ def hand_off(
     details: Json | None = None,
     required: Sequence[str] = (),
     exact: Sequence[str] = (),
+    check: bool = True,
 ) -> Json:
-    """`in_context` says that the session's own agent wrote the brief.
+    """`in_context` says that the session's own agent wrote the brief, and `check` that it is about that session.
 
     A `required` or `exact` span that the brief lacks is added to it as a Verbatim item.
     """
@@ -42,7 +43,9 @@ def hand_off(
     details = secrets.redact_all({name: value for name, value in (details or {}).items() if value})
     details.update(capture.validation(brief))
     corrections: list[Json] = []
-    attempt("handoff", lambda: corrections.extend(quotes.check(workspace, brief, workspace.transcript)))
+    attempt(
+        "handoff", lambda: corrections.extend(quotes.check(workspace, brief, workspace.transcript if check else ""))
+    )
     recorded = capture.store(workspace, brief, workspace.origin(), details, strict=True)
     if in_context:
         attempt("handoff", lambda: _spare_the_session(workspace, recorded))

@@ -34,7 +34,8 @@ class Host:
     """As it stands, the host of an agent that has only a shell."""
 
     name = "shell"
-    title = "a shell"
+    title = "shell"
+    ecosystem = ""  # whose models it runs
     summary_takes_requests = False  # whether a brief can be asked for in the compaction summary
     announces_clear = True  # whether a cleared session's end is reported before the next one's start
     compaction_marker = b""  # what every transcript with a compaction holds

@@ -69,7 +69,8 @@ class Selection:
         cuts = [length for length in (200, 500, 1000, 1500, 2000, 3000, 4000, 6000, 8000) if length < len(text)]
         forms = [quoted(text[:length] + " " + tr("[… cut; the rest: {hint}]", hint=hint)) for length in cuts]
         forms += [quoted(text)] if 0 < len(text) < 9000 else []
-        title = tr("Summary (no brief was written)") if is_plain else tr("Notes")
+        titles = {"summary": tr("Summary (no brief was written)"), "brief": tr("Notes")}
+        title = titles.get(brief.data.get("form", ""), tr("Source text (it could not be condensed)"))
         return Section(title, [Item("", *forms)] if forms else [], SUMMARY, hint)
 
     def own_trail(self, transcript: str, summary: str) -> list[Section]:

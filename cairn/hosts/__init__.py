@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn import project
+from cairn import i18n, project
 from cairn.continuity import sessions
 from cairn.continuity.host import Host
 from cairn.continuity.workspace import Workspace
@@ -38,10 +38,16 @@ def sender_of(payload: Json) -> Adapter:
 
 def workspace(folder: str = "", session: str = "") -> Workspace:
     """For a command. One that an agent runs belongs to that agent's session."""
-    here = project.of_command(folder or os.getcwd())
+    host, session = _caller(session)
+    found = Workspace(project.of_command(folder or os.getcwd()), host, well_formed(session), named)
+    i18n.use(found.settings["lang"])
+    return found
+
+
+def _caller(session: str) -> tuple[Host, str]:
     if session and (ran_in := sessions.State(session).notes.get("host")):
-        return Workspace(here, named(ran_in), well_formed(session), named)
+        return named(ran_in), session
     for host in every():
         if calling := os.environ.get(host.session_variable):
-            return Workspace(here, host, well_formed(session or calling), named)
-    return Workspace(here, Host(), well_formed(session), named)
+            return host, session or calling
+    return Host(), session

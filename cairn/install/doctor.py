@@ -83,7 +83,10 @@ def _settings(workspace: Workspace) -> Check:
 
 def _stores(workspace: Workspace) -> Iterator[Check]:
     path = workspace.ledger.database.path
-    yield _database("ledger", path)
+    yield (ledger := _database("ledger", path))
+    if ledger.ok and workspace.ledger.has_legacy_tables():
+        fix = tr("In the project that it belongs to, run `cairn import {path}`.", path=shlex.quote(path))
+        yield Check("old ledger", True, tr("{path} also holds a Cairn 1.4 ledger", path=path), fix)
     yield from _memory(workspace)
     yield _database("history", history := workspace.stored_history.database.path)
     if aside := files.starting_with(path + ".corrupt-") + files.starting_with(history + ".corrupt-"):

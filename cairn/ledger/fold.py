@@ -116,7 +116,14 @@ def _tally(ledger: Ledger, kind: str, change: int) -> None:
         )
 
 
-def entry_id(seed: bytes) -> str:
+def derived_id(origin: str) -> str:
+    """The same for the same text, so that repeating an import adds nothing."""
+    from hashlib import sha256
+
+    return _entry_id(sha256(origin.encode("utf-8", "replace")).digest())
+
+
+def _entry_id(seed: bytes) -> str:
     """Eight hex digits that begin with a letter, so that a date in brackets is never taken for one."""
     return "abcdef"[seed[4] % 6] + seed[:4].hex()[:7]
 
@@ -124,6 +131,6 @@ def entry_id(seed: bytes) -> str:
 def _unused_id(ledger: Ledger, long: bool) -> str:
     if long:
         return "mark-" + os.urandom(8).hex()
-    while has_row(ledger, candidate := entry_id(os.urandom(5))):
+    while has_row(ledger, candidate := _entry_id(os.urandom(5))):
         pass
     return candidate

@@ -60,6 +60,11 @@ class Ledger:
         sql = f"{_ENTRIES} WHERE s.project = ? AND ? IN ('', s.kind) AND ? IN ('', r.session) {status}"
         return self._select(sql + " ORDER BY r.ts, r.seq", self.project, kind, session)
 
+    def has_legacy_tables(self) -> bool:
+        """Whether the TypeScript Cairn 1.4 kept its ledger in this file too."""
+        sql = "SELECT count(*) FROM sqlite_master WHERE name IN ('decisions', 'evidence')"
+        return self.exists and bool(self.database.value(sql) == 2)
+
     def sessions(self) -> set[str]:
         sql = "SELECT DISTINCT session FROM ledger_rows WHERE project = ? AND session != ''"
         return {session for (session,) in self.database.rows(sql, self.project)} if self.exists else set()

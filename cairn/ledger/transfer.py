@@ -23,9 +23,13 @@ def rows(ledger: Ledger) -> Iterator[tuple[int, fold.Row]]:
 
 def add(ledger: Ledger, new: Iterable[fold.Row]) -> int:
     """All or nothing. Returns how many entries were added."""
-    added = 0
+    added, renamed = 0, {"": ""}
     with ledger.database:
         for row in new:
+            # Ids are short, so two large ledgers may have given one to different entries.
+            while not row.target and (other := ledger.get(renamed.get(row.id, row.id))) and other.text != row.text:
+                renamed[row.id] = fold.derived_id(other.id + row.text)
+            row.id, row.target, row.brief = (renamed.get(name, name) for name in (row.id, row.target, row.brief))
             if not fold.has_row(ledger, row.id):
                 fold.append(ledger, row)
                 added += not row.target

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn import errors, hosts, project, secrets
+from cairn import errors, hosts, i18n, project, secrets
 from cairn.continuity import sessions
 from cairn.continuity.host import Host
 from cairn.continuity.workspace import Workspace
@@ -25,9 +25,20 @@ def call(server: Server, name: str, params: Json) -> Json:
     try:
         given = params.get("arguments") or {}
         workspace = _workspace(server, params)
+        i18n.use(workspace.settings["lang"])
         if isinstance(given, dict):
+            if name == "handoff" and given.pop("mode", None) not in (None, "account"):
+                raise errors.CairnError(
+                    tr(
+                        "handoff only stores your own brief. Other modes belong to the condense tool, which is listed "
+                        "once the user enables one: `cairn config set modes MODE`, or CAIRN_ENABLE_MODES."
+                    )
+                )
             given = {key: value for key, value in given.items() if key != "session_id"}  # our own hook adds it
-        result = getattr(tools, name)(workspace, arguments.checked(given, catalogue.TOOLS[name]["inputSchema"], name))
+        given = arguments.checked(given, catalogue.TOOLS[name]["inputSchema"], name)
+        result = (
+            tools.condense(workspace, given, server) if name == "condense" else getattr(tools, name)(workspace, given)
+        )
         if damage := workspace.memory_damage():
             result["warnings"] = damage[:3]
         return {"content": [{"type": "text", "text": fastjson.dumps(result)}], "structuredContent": result}

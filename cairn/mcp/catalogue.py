@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cairn import config, project
 from cairn.i18n import tr
 
 TYPE_CHECKING = False
@@ -34,9 +35,9 @@ def _returns(**properties: Json) -> Json:
     return _object(*properties, **properties)
 
 
-def _tool(description: str, takes: Json, returns: Json, *, writes: bool = False) -> Json:
+def _tool(description: str, takes: Json, returns: Json, *, writes: bool = False, sends: bool = False) -> Json:
     """No tool deletes anything: the stores only grow."""
-    hints = {"readOnlyHint": not writes, "destructiveHint": False, "openWorldHint": False}
+    hints = {"readOnlyHint": not writes, "destructiveHint": False, "openWorldHint": sends}
     return {"description": description, "inputSchema": takes, "outputSchema": returns, "annotations": hints}
 
 
@@ -170,11 +171,28 @@ TOOLS = {
             activeModel=_TEXT,
         ),
     ),
+    "condense": _tool(
+        "Send text, or without source this session, to another model that writes the brief. Only if the user asks.",
+        _object(
+            "mode",
+            mode=_choice(*config.MODES),
+            source=_TEXT,
+            requiredVerbatim=_TEXTS,
+            exactSpans=_TEXTS,
+            endpointKey=_TEXT,
+            fidelityFloor=_SHARE,
+            expectedBriefTokens={**_COUNT, "minimum": 1},
+        ),
+        _returns(**_STORED, modelId=_TEXT, selectionKind=_choice("model", "verbatim-fallback"), reason=_TEXT),
+        writes=True,
+        sends=True,
+    ),
 }
 
 
 def listed() -> list[Json]:
-    return [{"name": name, **tool} for name, tool in TOOLS.items()]
+    modes = config.Settings(project.of_session(".").settings)["modes"]
+    return [{"name": name, **tool} for name, tool in TOOLS.items() if modes or name != "condense"]
 
 
 def instructions() -> str:

@@ -22,10 +22,11 @@ class Server:
     def __init__(self) -> None:
         self.transport = Transport()
         self.client: Json = {}  # what the client said of itself
+        self._waiting: list[Json] = []  # requests that came while we waited for an answer
 
     def serve(self) -> int:
         try:
-            while (message := self.transport.receive()) is not None:
+            while (message := self._waiting.pop(0) if self._waiting else self.transport.receive()) is not None:
                 self.answer(message)
                 if message.get("method") == "tools/list" and os.path.isdir(".cairn"):
                     _thread.start_new_thread(attempt, ("memory", _refresh_memory))
@@ -43,6 +44,20 @@ class Server:
             self.transport.send(id=message["id"], result=self._result(message["method"], params))
         except ProtocolError as error:
             self.transport.refuse(message["id"], error)
+
+    def ask(self, request_id: str, method: str, params: Json) -> Json:
+        """Our own request to the client. The answer is empty if the client cancels or goes away."""
+        self.transport.send(id=request_id, method=method, params=params)
+        while (message := self.transport.receive()) is not None:
+            if message.get("id") == request_id and "method" not in message:
+                return message
+            if message.get("method") == "notifications/cancelled":
+                break
+            if message.get("method") == "ping":
+                self.answer(message)
+            else:
+                self._waiting.append(message)
+        return {}
 
     def _result(self, method: str, params: Json) -> Json:
         if method == "initialize":

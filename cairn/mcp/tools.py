@@ -11,6 +11,8 @@ from cairn.support.fastjson import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.condense.writer import Writer
+    from cairn.mcp.server import Server
     from cairn.support.fastjson import Json
 
 PAGE_BYTES = 36_000  # Codex cuts a result at about 48,000
@@ -29,6 +31,28 @@ def handoff(workspace: Workspace, given: Json) -> Json:
     details = {"who": given.get("who"), "model": text_at(given, "host", "modelId"), "zone": given.get("sourceZone")}
     required, exact = given.get("requiredVerbatim", ()), given.get("exactSpans", ())
     return handoff.hand_off(workspace, brief, in_context=True, details=details, required=required, exact=exact)
+
+
+def condense(workspace: Workspace, given: Json, server: Server) -> Json:
+    from cairn import writers
+    from cairn.condense import condensing
+    from cairn.mcp.sampling import Sampling
+
+    def find_writer(source_bytes: int, red: bool) -> Writer:
+        if given["mode"] == "sampling" and fastjson.dig(server.client, "capabilities", "sampling") is not None:
+            return Sampling(server)
+        return writers.find(workspace, given["mode"], given.get("endpointKey", ""), source_bytes, red)
+
+    required, exact = given.get("requiredVerbatim", ()), given.get("exactSpans", ())
+    order = condensing.Order(
+        given["mode"],
+        given.get("source"),
+        required,
+        exact,
+        given.get("fidelityFloor", 1),
+        given.get("expectedBriefTokens"),
+    )
+    return condensing.condense(workspace, order, find_writer)
 
 
 def resume(workspace: Workspace, given: Json) -> Json:

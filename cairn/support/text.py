@@ -40,8 +40,8 @@ def digest(text: str) -> str:
     return f"{value:016x}"
 
 
-def fenced(code: str) -> str:
+def fenced(code: str, language: str = "") -> str:
     fence = "```"
     while fence in code:
         fence += "`"
-    return f"{fence}\n{code}\n{fence}"
+    return f"{fence}{squeeze(language).replace('`', '')}\n{code}\n{fence}"

@@ -21,6 +21,7 @@ _TOOL_PREFIX = "mcp__plugin_cairn_cairn__"
 class Claude(Adapter):
     name = "claude"
     title = "Claude Code"
+    ecosystem = "anthropic"
     session_variable = "CLAUDE_CODE_SESSION_ID"
     summary_takes_requests = True
     compaction_marker = b'"compact_boundary"'

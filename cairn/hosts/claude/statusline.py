@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn import config, errors, project, zone
+from cairn import config, errors, i18n, project, zone
 from cairn.continuity import sessions
 from cairn.support import fastjson, files, streams
 from cairn.support.fastjson import dig, number_at, text_at
@@ -13,15 +13,16 @@ if TYPE_CHECKING:
 
 
 def run() -> int:
-    line = zone.line(None, "")
+    line = ""
     try:
         try:
             payload = streams.read_payload()
             folder = text_at(payload, "workspace", "project_dir") or text_at(payload, "cwd") or "."
             settings = config.Settings(project.of_session(folder).settings)
+            i18n.use(settings["lang"])
             line = zone.line(_fraction(payload, settings["window"]), _model(payload))
         finally:
-            streams.show(line)
+            streams.show(line or zone.line(None, ""))
         if settings["enabled"]:
             _leave_window(payload)
     except BaseException as error:

@@ -20,6 +20,7 @@ _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*
 class Codex(Adapter):
     name = "codex"
     title = "Codex"
+    ecosystem = "openai"
     session_variable = "CODEX_THREAD_ID"
     announces_clear = False
     compaction_marker = b'"compacted"'

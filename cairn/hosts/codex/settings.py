@@ -16,13 +16,18 @@ def path() -> str:
     return os.path.join(folder(), "config.toml")
 
 
-def compaction_limit() -> int | None:
-    """A lowered limit does not show in the rollout, and the nudge must come before it."""
+def top_level(name: str) -> str:
+    """A plain value from before the first table. Python 3.9 has no TOML reader, and hooks have no time for one."""
     for line in files.decode(files.read_bytes(path()), "replace").split("\n"):
         key, _, value = line.partition("#")[0].partition("=")
         if key.lstrip().startswith("[") and not value:
-            break  # only the top level counts
-        digits = value.strip().replace("_", "")
-        if key.strip(" \t\"'") == "model_auto_compact_token_limit" and digits.isdecimal():
-            return int(digits)
-    return None
+            break
+        if key.strip(" \t\"'") == name:
+            return value.strip().strip("\"'")
+    return ""
+
+
+def compaction_limit() -> int | None:
+    """A lowered limit does not show in the rollout, and the nudge must come before it."""
+    digits = top_level("model_auto_compact_token_limit").replace("_", "")
+    return int(digits) if digits.isdecimal() else None

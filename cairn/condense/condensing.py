@@ -1,0 +1,91 @@
+"""A handoff whose brief is written elsewhere. Whatever the model does, the source's content is stored."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from cairn import secrets, wrapper, zone
+from cairn.brief import MAX_BYTES, Brief
+from cairn.brief.freezing import Frozen
+from cairn.condense import drafting, permission
+from cairn.condense.writer import Writer
+from cairn.continuity import handoff, reading, trail
+from cairn.continuity.workspace import Workspace
+from cairn.errors import CairnError
+from cairn.history import ingest
+from cairn.history.store import SEARCHED, History
+from cairn.i18n import tr
+from cairn.support.database import IN_MEMORY
+from cairn.support.text import size
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+MAX_SPANS = 1000
+
+
+class Order(NamedTuple):
+    """Without a `source`, it is the workspace's session."""
+
+    mode: str
+    source: str | None = None
+    required: Sequence[str] = ()
+    exact: Sequence[str] = ()
+    floor: float = 1.0
+    expected_tokens: int | None = None
+
+
+def condense(workspace: Workspace, order: Order, find_writer: Callable[[int, bool], Writer]) -> Json:
+    """`find_writer` gets the source's size in bytes, and whether the session is in the red zone."""
+    permission.require(workspace, order.mode)
+    source = _session_text(workspace) if order.source is None else order.source
+    if size(source) > MAX_BYTES or len(order.required) + len(order.exact) > MAX_SPANS:
+        raise CairnError(
+            tr("The source is too large: the limits are {mb} MB and {n} named values.", mb=MAX_BYTES >> 20, n=MAX_SPANS)
+        )
+    source = secrets.redact(wrapper.strip(source))
+    if not source.strip():
+        raise CairnError(tr("There is nothing to condense: the source is empty."))
+    writer = find_writer(size(source), zone.zone_of(workspace.usage().fraction) == "red")
+    source = writer.hide(source)
+    required = [value for value in dict.fromkeys(map(secrets.redact, order.required)) if value and value in source]
+    frozen = Frozen(source, [*required, *map(secrets.redact, order.exact)])
+    draft = drafting.draft(writer, frozen, required, order.floor, order.expected_tokens)
+    brief = draft.brief or Brief(source, form="verbatim-fallback")
+    details = {"mode": order.mode, "model": writer.model, "reason": draft.reason}
+    stored = handoff.hand_off(
+        workspace,
+        brief,
+        in_context=False,
+        details=details,
+        required=[*map(writer.hide, order.required)],
+        check=order.source is None,
+    )
+    return {
+        **stored,
+        "mode": order.mode,
+        "egress": writer.sent,
+        "modelId": writer.model,
+        "selectionKind": "model" if draft.brief else "verbatim-fallback",
+        "reason": draft.reason,
+        "fidelity": draft.fidelity,
+        "verbatimHolds": len(frozen.holds),
+        "holdsLeftOut": draft.holds_left_out,
+    }
+
+
+def _session_text(workspace: Workspace) -> str:
+    history, path = workspace.history or History(IN_MEMORY, 0), workspace.transcript
+    if path:
+        source = reading.source(workspace, path, workspace.session, workspace.host.name, workspace.project.worktree)
+        ingest.read(history, source, None)
+    if not (transcript := history.of_session(workspace.session)):
+        raise CairnError(tr("No such session is known here. Give the text as the source, or run `cairn import` first."))
+    turns = []
+    for event in history.thread(transcript, SEARCHED):
+        text = trail.relative(event.text, transcript) if event.kind == "edit" else event.text
+        outcome = f" (exit {event.code}) {event.detail}".rstrip() if event.kind == "command" else ""
+        turns.append(f"[{event.kind}]\n{text}{outcome}")
+    return "\n\n".join(turns)

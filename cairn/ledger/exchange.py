@@ -1,0 +1,72 @@
+"""The export format: a header line, then one line for each row of a project's ledger."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from cairn import secrets
+from cairn.brief import KINDS
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.ledger import fold, transfer
+from cairn.ledger.entry import Origin
+from cairn.ledger.store import Ledger
+from cairn.support import fastjson
+
+HEADER = {"format": "cairn-ledger", "version": 1}
+_TEXTS = ("id", "kind", "target", "brief", "text", "worktree", "branch", "session", "host")
+_LISTS = ("alternatives", "supersedes", "originals", "problems")
+
+
+def export(ledger: Ledger) -> Iterator[str]:
+    yield fastjson.dumps(HEADER)
+    for _, row in transfer.rows(ledger):
+        fields = {name: value for name, value in vars(row).items() if name != "origin"}
+        yield fastjson.dumps({**fields, **vars(row.origin)})
+
+
+def is_export(beginning: str) -> bool:
+    return HEADER["format"] in fastjson.load_object(beginning.lstrip().partition("\n")[0].encode()).values()
+
+
+def read(lines: Iterable[str], name: str) -> list[fold.Row]:
+    rows = []
+    for number, line in enumerate(lines, 1):
+        record = fastjson.load_object(line.encode("utf-8", "replace"))
+        if record.get("format") == HEADER["format"]:
+            if record.get("version") != HEADER["version"]:
+                raise CairnError(tr("{path} was written by a newer Cairn. Update this one.", path=name))
+        elif line.strip():
+            if fault := _fault(record):
+                raise CairnError(
+                    tr("{path}, line {n} lacks a valid {key}, so nothing was imported.", path=name, n=number, key=fault)
+                )
+            rows.append(_row(secrets.redact_all({key: record[key] for key in (*_TEXTS, "data", "ts")})))
+    return rows
+
+
+def _fault(record: dict[str, Any]) -> str:
+    """The first key that is not as an export has it."""
+    valid = {key: isinstance(record.get(key), str) for key in _TEXTS}
+    valid["id"] = valid["id"] and record["id"].replace("-", "").isalnum() and record["id"].islower()
+    valid["kind"] = record.get("kind") in (fold.MARKS if record.get("target") else ("brief", *KINDS.values()))
+    valid["ts"] = (fastjson.number_at(record, "ts") or 0) < 1e11 and fastjson.number_at(record, "ts") is not None
+    valid["data"] = isinstance(data := record.get("data"), dict) and all(map(_fits, data.items()))
+    return next((key for key, good in valid.items() if not good), "")
+
+
+def _fits(pair: tuple[str, object]) -> bool:
+    key, value = pair
+    return (
+        isinstance(value, list) and all(isinstance(item, str) for item in value)
+        if key in _LISTS
+        else isinstance(value, str)
+    )
+
+
+def _row(record: dict[str, Any]) -> fold.Row:
+    origin = Origin(*(record[key] for key in ("worktree", "branch", "session", "host", "ts")))
+    row = fold.Row(record["kind"], origin, **{key: record[key] for key in ("text", "data", "target", "brief")})
+    row.id = record["id"]
+    return row

@@ -1,0 +1,122 @@
+"""Reads the ledger of the TypeScript Cairn 1.4, without changing it."""
+
+from __future__ import annotations
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from cairn import secrets
+from cairn.brief import KINDS, markdown, text_key
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.ledger import fold
+from cairn.ledger.entry import Origin
+from cairn.support import clock, fastjson
+
+Record = dict[str, Any]
+_BRIEF = "cairn:handoff-brief"
+_DECISIONS = "decision_id, ts, who, decision, rationale, alternatives_json, status, supersedes, superseded_by"
+_EVIDENCE = "evidence_id, decision_id, claim, source_ref, type, verbatim, ts"
+
+
+def rows(path: str, here: Origin) -> list[fold.Row]:
+    """Ids are made from the old ones, so reading the file again gives the same rows."""
+    try:
+        decisions, evidence = _tables(path)
+    except sqlite3.DatabaseError as error:
+        raise CairnError(tr("{path} is not a Cairn 1.4 ledger ({error}).", path=path, error=error)) from None
+    conversion = _Conversion(here, decisions)
+    for record in decisions:
+        conversion.decision(record, evidence.get(record["decision_id"], []))
+    for owner in evidence.keys() - {record["decision_id"] for record in decisions}:
+        for item in evidence[owner]:
+            conversion.evidence(item, conversion.origin(item), "")
+    return conversion.entries + conversion.marks
+
+
+def _tables(path: str) -> tuple[list[Record], dict[str, list[Record]]]:
+    # A WAL file that nobody has open can be read in a read-only folder only as immutable.
+    mode = "mode=ro" if any(Path(path + ending).exists() for ending in ("-wal", "-journal")) else "immutable=1"
+    with closing(sqlite3.connect(f"{Path(path).resolve().as_uri()}?{mode}", uri=True, timeout=15)) as connection:
+        connection.text_factory = lambda data: data.decode(errors="replace")
+
+        def read(table: str, columns: str) -> list[Record]:
+            found = connection.execute(f"SELECT {columns} FROM {table} ORDER BY ts, rowid")
+            return [
+                dict(zip(columns.split(", "), (secrets.redact(str(value or "")) for value in row))) for row in found
+            ]
+
+        evidence: dict[str, list[Record]] = {}
+        for item in read("evidence", _EVIDENCE):
+            evidence.setdefault(item["decision_id"], []).append(item)
+        return read("decisions", _DECISIONS), evidence
+
+
+class _Conversion:
+    def __init__(self, here: Origin, decisions: list[Record]) -> None:
+        self._here, self._successors = here, {record["supersedes"]: record["decision_id"] for record in decisions}
+        self.entries: list[fold.Row] = []
+        self.marks: list[fold.Row] = []
+
+    def origin(self, record: Record) -> Origin:
+        """Each brief is a chain of its own, as the old ledger does not say which session wrote what."""
+        try:
+            moment = clock.parse_iso(record["ts"])
+        except ValueError:
+            moment = 0.0
+        session = "cairn-1.4" + (":" + _id(record["decision_id"]) if record.get("decision") == _BRIEF else "")
+        return Origin(self._here.worktree, self._here.branch, session, "cairn-1.4", moment)
+
+    def decision(self, record: Record, evidence: list[Record]) -> None:
+        old, origin, first = record["decision_id"], self.origin(record), len(self.entries)
+        data = {
+            "who": record["who"],
+            "legacy_id": old,
+            "supersedes": [_id(record["supersedes"])] if record["supersedes"] else [],
+        }
+        if record["decision"] == _BRIEF:
+            brief = markdown.parse(record["rationale"])
+            self._add(
+                old,
+                "brief",
+                origin,
+                brief.text,
+                {**data, "form": brief.form, "notes": brief.notes, "validation": "unvalidated"},
+            )
+            for bucket, items in brief.buckets.items():
+                for number, item in enumerate(items):
+                    details = {
+                        key: value for key, value in item.items() if key not in (text_key(bucket), "id", "supersedes")
+                    }
+                    self._add(
+                        f"{old}/{bucket}/{number}", KINDS[bucket], origin, item[text_key(bucket)], details, _id(old)
+                    )
+        else:
+            rejected = fastjson.strings_in(fastjson.load_object(b'{"all": %s}' % record["alternatives_json"].encode()))
+            data.update(why=record["rationale"], alternatives=rejected, status=record["status"])
+            self._add(old, "decision", origin, record["decision"], data)
+        for item in evidence:
+            self.evidence(item, origin, _id(old))
+        if record["status"] == "superseded":
+            successor = record["superseded_by"] or self._successors.get(old)
+            for entry in self.entries[first:]:
+                mark = fold.Row(
+                    "supersede", origin, target=entry.id, data={"superseded_by": _id(successor)} if successor else {}
+                )
+                mark.id = "mark-legacy-" + entry.id
+                self.marks.append(mark)
+
+    def evidence(self, item: Record, origin: Origin, owner: str) -> None:
+        data = {"source": item["source_ref"], "type": item["type"], "quote": item["verbatim"]}
+        self._add("evidence/" + item["evidence_id"], "evidence", origin, item["claim"], data, owner)
+
+    def _add(self, old: str, kind: str, origin: Origin, text: str, data: Record, brief: str = "") -> None:
+        row = fold.Row(kind, origin, text=text, data={key: value for key, value in data.items() if value}, brief=brief)
+        row.id = _id(old)
+        self.entries.append(row)
+
+
+def _id(old: str) -> str:
+    return fold.derived_id("cairn-1.4/" + old)

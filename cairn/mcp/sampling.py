@@ -1,0 +1,38 @@
+"""The client's own model, through `sampling/createMessage`."""
+
+from __future__ import annotations
+
+import os
+
+from cairn import models
+from cairn.condense.writer import Answer, Writer, WriterError
+from cairn.i18n import tr
+from cairn.support.fastjson import dig, objects_at, text_at
+from cairn.support.text import clip
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.mcp.server import Server
+
+
+class Sampling(Writer):
+    def __init__(self, server: Server) -> None:
+        super().__init__("unknown", models.Profile({}))
+        self._server = server
+
+    def write(self, instructions: str, text: str, max_tokens: int) -> Answer:
+        """There is no time limit of ours, because the client may be asking its user; it can cancel the call."""
+        request = {
+            "messages": [{"role": "user", "content": {"type": "text", "text": text}}],
+            "systemPrompt": instructions,
+            "maxTokens": max_tokens,
+            "modelPreferences": {"intelligencePriority": 1, "costPriority": 0},
+        }
+        self.sent = True
+        reply = self._server.ask("cairn-" + os.urandom(4).hex(), "sampling/createMessage", request)
+        if "result" not in reply:
+            raise WriterError(clip(text_at(reply, "error", "message"), 300) or tr("The client gave no answer."))
+        result = reply["result"]
+        self.model = text_at(result, "model") or self.model
+        blocks = objects_at(result, "content") or [dig(result, "content")]
+        return Answer("".join(text_at(block, "text") for block in blocks), dig(result, "stopReason") == "maxTokens")

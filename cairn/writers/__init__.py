@@ -1,0 +1,22 @@
+"""The ways to reach a model outside the session: another host's program, or an HTTP API."""
+
+from __future__ import annotations
+
+from cairn.condense.writer import Writer
+from cairn.continuity.workspace import Workspace
+from cairn.errors import CairnError
+from cairn.i18n import tr
+
+
+def find(workspace: Workspace, mode: str, endpoint: str, source_bytes: int, red: bool) -> Writer:
+    if mode == "api":
+        from cairn.writers import api
+
+        return api.find(workspace, endpoint, source_bytes, red=red)
+    if mode == "bridge":
+        from cairn.writers import bridge
+
+        return bridge.find(workspace, red=red)
+    raise CairnError(
+        tr("The sampling mode needs an MCP client that offers sampling. Neither Claude Code nor Codex does today.")
+    )

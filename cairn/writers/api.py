@@ -1,0 +1,54 @@
+"""A model behind an HTTP API."""
+
+from __future__ import annotations
+
+from cairn import models
+from cairn.condense import choice
+from cairn.condense.writer import Answer, Writer, WriterError
+from cairn.continuity.workspace import Workspace
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.support.text import clip
+from cairn.writers import endpoints, posting
+from cairn.writers.providers import PROVIDERS, Prompt
+
+
+class Api(Writer):
+    def __init__(self, endpoint: endpoints.Endpoint, seconds: int) -> None:
+        super().__init__(endpoint.model, models.profile(endpoint.model))
+        self.endpoint, self._seconds, self._provider = endpoint, seconds, PROVIDERS[endpoint.provider]
+        self.profile.ecosystem = self.profile.ecosystem or self._provider.ecosystem
+
+    def write(self, instructions: str, text: str, max_tokens: int) -> Answer:
+        provider, base, key = self._provider, self.endpoint.url, self.endpoint.key()
+        body = provider.body(base, Prompt(self.model, instructions, text, max_tokens))
+        try:
+            reply = posting.post(
+                provider.address(base, self.model), provider.headers(key), body, self._seconds, self._mark
+            )
+            answer = provider.answer(reply)
+        except WriterError as error:
+            raise WriterError(clip(self.hide(str(error)), 400)) from None
+        return answer._replace(text=self.hide(answer.text))
+
+    def hide(self, text: str) -> str:
+        key = self.endpoint.key()
+        return text.replace(key, "[redacted: api-key]") if len(key) >= 8 else text  # a local server's may be "none"
+
+    def _mark(self) -> None:
+        self.sent = True
+
+
+def find(workspace: Workspace, name: str, source_bytes: int, *, red: bool) -> Api:
+    specified = endpoints.specifications(workspace.settings)
+    if not specified:
+        raise CairnError(tr("No endpoint is set up. Set CAIRN_ENDPOINT_<NAME>=provider|baseUrl|apiKeyEnv|model."))
+    if name and name.lower() not in specified:
+        raise CairnError(
+            tr("There is no endpoint {name!r}. Choose from: {names}.", name=name, names=", ".join(specified))
+        )
+    wanted = [name.lower()] if name else list(specified)
+    writers = {each: Api(endpoints.parse(each, *specified[each]), workspace.settings["timeout"]) for each in wanted}
+    chosen = choice.choose(writers, workspace.host.ecosystem, source_bytes, red=red)
+    chosen.endpoint.key()  # a missing key is the user's to fix, not a failed answer
+    return chosen

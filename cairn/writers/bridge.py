@@ -1,0 +1,85 @@
+"""Another host's program, run headless on the user's own login."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+
+from cairn import hosts, models
+from cairn.condense.writer import Writer, WriterError
+from cairn.continuity.workspace import Workspace
+from cairn.errors import CairnError
+from cairn.i18n import tr
+
+# These would tie the program to the calling session, or let it call back into a mode.
+_NOT_INHERITED = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CAIRN_ENABLE_MODES", "CAIRN_API_KEY")
+
+
+class Bridge(Writer):
+    """Each host has a subclass, `Bridge` in its `bridge.py`. It is made with `red` in the red zone."""
+
+    program = ""
+
+    def __init__(self, seconds: int, *, red: bool) -> None:
+        # The program chooses the model, and the smallest that any of them offers has this window.
+        super().__init__(self.program, models.Profile({"window": 200_000}))
+        self._seconds, self.red = seconds, red
+
+    def run(self, arguments: list[str], text: str = "") -> subprocess.CompletedProcess[str]:
+        """In an empty folder, so that no project's instructions or settings take part."""
+        dropped = {*_NOT_INHERITED, *(host.session_variable for host in hosts.every())}
+        environment = {**{k: v for k, v in os.environ.items() if k not in dropped}, "CAIRN_OFF": "1"}
+        try:
+            with (
+                tempfile.TemporaryDirectory(prefix="cairn-") as folder,
+                subprocess.Popen(
+                    [shutil.which(self.program) or self.program, *arguments],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    cwd=folder,
+                    env=environment,
+                    start_new_session=sys.platform != "win32",
+                ) as process,
+            ):
+                self.sent = self.sent or bool(text)
+                try:
+                    output, complaint = process.communicate(text.encode(), self._seconds)
+                except BaseException:
+                    _end(process)
+                    raise
+        except subprocess.TimeoutExpired:
+            raise WriterError(tr("{name} gave no answer in {n} seconds.", name=self.program, n=self._seconds)) from None
+        except OSError as error:
+            raise WriterError(f"{self.program}: {error}") from None
+        return subprocess.CompletedProcess(
+            arguments, process.returncode, *(s.decode(errors="replace") for s in (output, complaint))
+        )
+
+
+def find(workspace: Workspace, *, red: bool) -> Bridge:
+    others = [name for name in hosts.NAMES if name != workspace.host.name and shutil.which(name)]
+    name = workspace.settings["bridge"] or (others[0] if len(others) == 1 else "")
+    if name not in hosts.NAMES:
+        raise CairnError(
+            tr("Set CAIRN_BRIDGE, or the setting bridge, to one of: {names}.", names=", ".join(hosts.NAMES))
+        )
+    if not shutil.which(name):
+        raise CairnError(tr("`{program}` is not on PATH. Install it first.", program=name))
+    bridge: Bridge = importlib.import_module(f"cairn.hosts.{name}.bridge").Bridge(
+        workspace.settings["timeout"], red=red
+    )
+    return bridge
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """With its children: npm's launchers start the real program as one."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    else:
+        os.killpg(process.pid, signal.SIGKILL)
