@@ -91,6 +91,16 @@ SETTINGS = {
     "timeout": Setting("CAIRN_TIMEOUT", 180, _between(1, 3600), "Seconds that a condensing model has for one answer."),
 }
 
+VARIABLES = {
+    "CAIRN_HOME": "The folder of all state. `~/.cairn` by default.",
+    "CAIRN_DB": "The ledger. `cairn.sqlite` in `CAIRN_HOME` by default.",
+    "CAIRN_OFF": "`1` silences every hook.",
+    "CAIRN_CODEX_SESSION": "Pins `status`, `window` and `tab` to a session: its id, or part of its path.",
+    "CAIRN_CODEX_SESSIONS": "The folder of Codex's rollouts. `sessions` in `CODEX_HOME` by default.",
+    "CAIRN_ENDPOINT_<NAME>": "An endpoint for the api mode: `provider|baseUrl|apiKeyEnv|model`.",
+    "CAIRN_API_KEY": "The key of an endpoint that stands in the config.",
+}
+
 
 def parse_setting(key: str, value: object) -> object:
     try:

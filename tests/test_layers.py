@@ -26,7 +26,7 @@ LAYERS = [
     },
     {"ledger", "memory", "history"},
     {"continuity", "search", "condense"},
-    {"cli", "hosts", "install", "mcp", "writers", "__main__"},
+    {"cli", "hosts", "install", "mcp", "writers", "view", "api", "__main__"},
 ]
 STORES = LAYERS[1]
 

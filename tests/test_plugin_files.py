@@ -4,10 +4,11 @@ import re
 import pytest
 import yaml
 
-from cairn import __version__, config
+from bench import context
 from cairn.cli.commands import COMMANDS
 from cairn.continuity.events import EVENTS
 from cairn.mcp import catalogue
+from scripts import generate
 from tests.user import ROOT
 
 SKILLS = sorted((ROOT / "skills").glob("*/SKILL.md"))
@@ -41,11 +42,15 @@ def test_codex_sees_the_phrases_and_the_tool_names():
     )
 
 
-def test_manifests():
-    claude, codex = (json.loads((ROOT / f".{host}-plugin" / "plugin.json").read_text()) for host in ("claude", "codex"))
-    assert claude["version"] == codex["version"] == __version__
-    variables = {setting.variable for setting in config.SETTINGS.values() if setting.variable}
-    assert variables | {"CAIRN_HOME", "CAIRN_DB"} <= set(codex["mcpServers"]["cairn"]["env_vars"])
+def test_generated_files_are_up_to_date():
+    assert [path.name for path, text in generate.files().items() if path.read_text("utf-8") != text] == []
+
+
+def test_descriptions_stay_small():
+    assert context.description_bytes() <= 6000
+
+
+def test_hooks_call_the_launcher():
     for path in (ROOT / "hooks").iterdir():
         commands = [entry["hooks"][0]["command"] for (entry,) in json.loads(path.read_text())["hooks"].values()]
         assert {command.removeprefix('"${CLAUDE_PLUGIN_ROOT}/plugin/cairn" hook ') for command in commands} <= set(

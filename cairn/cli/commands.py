@@ -125,6 +125,11 @@ COMMANDS = {
         _switch("--project", "the whole project, which is the default"),
         _YES,
     ),
+    "view": Command(
+        "viewing.view",
+        "Open this project's sessions, brief, decisions and memories as one HTML file.",
+        _value("--out", "only write it, to this file", metavar="FILE"),
+    ),
     "config": Command(
         "settings.configure",
         "Show or change settings.",

@@ -100,9 +100,9 @@ def _progress(done: int, total: int) -> None:
 
 
 def _table(report: Json, *, whole: bool) -> str:
-    names = {"message": tr("message"), "constraint": tr("constraint"), "file": tr("file")}
-    names.update(command=tr("command"), value=tr("exact value"))
-    fates = {"kept": tr("kept by host"), "restored": tr("restored by Cairn"), "searchable": tr("search only")}
+    from cairn.continuity.audit import fate_names, kind_names
+
+    names, fates = kind_names(), fate_names()
     host = hosts.named(report["host"]).title
     rows = [
         tr(

@@ -29,6 +29,14 @@ _VALUE = re.compile(
 )
 
 
+def kind_names() -> dict[str, str]:
+    return dict(zip(KINDS, (tr("message"), tr("constraint"), tr("file"), tr("command"), tr("exact value"))))
+
+
+def fate_names() -> dict[str, str]:
+    return {"kept": tr("kept by host"), "restored": tr("restored by Cairn"), "searchable": tr("search only")}
+
+
 def audit(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> list[Json]:
     """One session's compactions, or those of the last sessions that had any. Oldest first."""
     history = workspace.history or History(IN_MEMORY, 0)
@@ -63,7 +71,9 @@ def of_transcript(workspace: Workspace, history: History, transcript: Transcript
         # The host writes its boundary late, and perhaps after a last exchange.
         injections = [given.pop(key) for each in before if (key := (each.transcript, each.position)) in given]
         if event or injections:
-            text, summary, moment = injections[-1] if injections else ("", None, _moment(event))
+            text, summary, moment = (
+                injections[-1] if injections else ("", None, clock.parse_iso_or(event.time if event else "", 0))
+            )
             summary = next((e.text for e in events[place + 1 : place + 2] if e.kind == "summary"), summary)
             report = _Report(workspace, transcript, event, summary, text)
             reports.append({"number": len(reports) + 1, **report.of(before, moment)})
@@ -105,7 +115,7 @@ class _Report:
             "time": clock.iso(moment),
             "record": self._boundary.record if self._boundary else None,
             "summary": "encrypted" if self._encrypted else "readable",
-            "counts": {fate: sum(f["fate"] == fate for f in facts) for fate in ("kept", "restored", "searchable")},
+            "counts": {fate: sum(f["fate"] == fate for f in facts) for fate in fate_names()},
             "facts": facts,
         }
 
@@ -124,13 +134,6 @@ class _Report:
         fact = {"kind": kind, "text": text, "id": name, "host": by_host or (None if self._encrypted else False)}
         fact.update(cairn=by_cairn, fate="kept" if by_host else "restored" if by_cairn else "searchable")
         self._facts.setdefault((kind, squeeze(text).rstrip(".")), fact)
-
-
-def _moment(event: Event | None) -> float:
-    try:
-        return clock.parse_iso(event.time) if event else 0.0
-    except ValueError:
-        return 0.0
 
 
 def _holds(path: str, marker: bytes) -> bool:

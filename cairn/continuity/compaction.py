@@ -101,7 +101,7 @@ def _keep(workspace: Workspace, call: Call, state: sessions.State) -> str:
         brief = summary.extract(text)
         if not brief.text:
             return ""
-        details = capture.validation(brief)
+        details = {"trigger": clip(call.cause, 20) or "auto", **capture.validation(brief)}
         attempt(call.event, lambda: corrections.extend(quotes.check(workspace, brief, call.transcript)))
         recorded = capture.store(workspace, brief, origin, details, strict=False)
     except Exception as error:

@@ -51,6 +51,10 @@ class Host:
     def usage(self, session: str, transcript: str) -> Usage:
         return Usage()
 
+    def window(self, session: str, model: str, used: int) -> int | None:
+        """For a host whose transcripts do not state it."""
+        return None
+
     def reader(self, state: Json) -> Reader:
         from cairn.history.event import Reader
 

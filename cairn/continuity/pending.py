@@ -33,5 +33,7 @@ def store_waiting(workspace: Workspace) -> None:
                 brief, origin = summary.extract(kept["summary"]), holders.Origin(**kept["origin"])
                 newest = workspace.ledger.brief_of(holders.chain(origin.session))
                 if not (newest and newest.stated >= origin.ts):  # another process was quicker
-                    capture.store(workspace, brief, origin, capture.validation(brief), strict=False)
+                    capture.store(
+                        workspace, brief, origin, {"trigger": "auto", **capture.validation(brief)}, strict=False
+                    )
         files.remove(path)

@@ -81,6 +81,8 @@ def prune(workspace: Workspace, history: History, *, hurried: bool) -> None:
     before, pruned = time.time() - workspace.settings["retention_days"] * clock.DAY, False
     while not (pruned and hurried) and history.prune(before, 20_000):
         pruned = True
+    if pruned:
+        files.remove(workspace.view_path)
     if pruned and os.path.exists(index := workspace.index_path("history")):
         from cairn.fulltext import sidecar
 

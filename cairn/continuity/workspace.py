@@ -98,6 +98,11 @@ class Workspace:
             for number, problem in store.damage
         ]
 
+    @property
+    def view_path(self) -> str:
+        """Beside the indexes, and erased with them."""
+        return config.home_path("index", f"{self.project.id}.view.html")
+
     def index_path(self, store: str) -> str:
         return config.home_path("index", f"{self.project.id}.{store}.sqlite")
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
     Found = tuple[str, str, str, "int | None"]  # an event's kind, text, detail and code
 
+_VISIBLE = 1500
 STRIDE = 64  # a position is the record's offset times this, plus the event's place in the record
 
 
@@ -21,6 +22,7 @@ class Event:
     command     the command; the telling part of a failure; the exit code
     compaction  the trigger; digests of the messages that the host retains
     summary     the host's summary
+    usage       the model; the window, if it is stated; the tokens in the context
     rewind      only a code: how many turns were undone
     """
 
@@ -62,6 +64,13 @@ class Reader:
 
     def events(self, record: Json) -> list[Found]:
         return []
+
+    def counted(self, tokens: int, model: str, window: str = "") -> list[Found]:
+        """A usage event, if the count has moved enough to show on a chart."""
+        if not tokens or abs(tokens - self.state.get("tokens", -_VISIBLE)) < _VISIBLE:
+            return []
+        self.state["tokens"] = tokens
+        return [("usage", model or "unknown", window, tokens)]
 
     def identify(self, record: Json) -> str:
         return ""

@@ -39,6 +39,8 @@ def install(steps: Steps) -> None:
         names = {"home": config.home_path(), "pointer": config.home_path("root"), "copy": bundle.folder()}
         files.write(path(), _SCRIPT.format(**{name: for_shell(value) for name, value in names.items()}), 0o755)
         files.remove(config.home_path("root"))
+        # Under pipx this Python has the packages, and the first on PATH may not.
+        files.write(config.home_path("python"), sys.executable + "\n")
 
     steps.do(tr("Write the launcher {path}", path=path()), write)
     link = _link()

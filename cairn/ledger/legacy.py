@@ -62,10 +62,7 @@ class _Conversion:
 
     def origin(self, record: Record) -> Origin:
         """Each brief is a chain of its own, as the old ledger does not say which session wrote what."""
-        try:
-            moment = clock.parse_iso(record["ts"])
-        except ValueError:
-            moment = 0.0
+        moment = clock.parse_iso_or(record["ts"], 0)
         session = "cairn-1.4" + (":" + _id(record["decision_id"]) if record.get("decision") == _BRIEF else "")
         return Origin(self._here.worktree, self._here.branch, session, "cairn-1.4", moment)
 

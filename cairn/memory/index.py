@@ -73,6 +73,9 @@ class Index:
             found.append(self._select("status = 'current' AND kind = ? ORDER BY seq DESC LIMIT ?", kind, limit))
         return found
 
+    def current(self) -> list[Note]:
+        return self._select("status = 'current' ORDER BY seq DESC")
+
     def anchored(self, path: str = "") -> list[Note]:
         """To that file, or to any."""
         condition = "status = 'current' AND anchor != ''"

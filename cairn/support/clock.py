@@ -21,6 +21,13 @@ def parse_iso(text: str) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)).timestamp()
 
 
+def parse_iso_or(text: str, default: float) -> float:
+    try:
+        return parse_iso(text)
+    except (ValueError, OverflowError):
+        return default
+
+
 def age(moment: float) -> str:
     seconds = time.time() - moment
     if seconds < 120:

@@ -80,10 +80,19 @@ def write(path: str, text: str, mode: int = 0o600, *, durable: bool = False) -> 
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(draft, path)
+        _replace(draft, path)
     except BaseException:
         remove(draft)
         raise
+
+
+def _replace(draft: str, path: str) -> None:
+    for _ in range(50 if sys.platform == "win32" else 0):  # Windows refuses while another process reads the file
+        try:
+            return os.replace(draft, path)
+        except PermissionError:
+            time.sleep(0.01)
+    os.replace(draft, path)
 
 
 def remove(*paths: str) -> None:

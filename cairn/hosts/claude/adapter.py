@@ -39,6 +39,11 @@ class Claude(Adapter):
 
         return usage.of_session(session, transcript)
 
+    def window(self, session: str, model: str, used: int) -> int | None:
+        from cairn.hosts.claude import usage
+
+        return usage.window(session, model, used)
+
     def read_call(self, event: str, payload: Json) -> Call:
         call = super().read_call(event, payload)
         call.started_in = os.environ.get("CLAUDE_PROJECT_DIR", "")

@@ -8,6 +8,7 @@ from cairn import config
 from cairn.history import failures, lines
 from cairn.history.event import Reader
 from cairn.hosts.claude.adapter import EDITING_TOOLS, edited_path
+from cairn.hosts.claude.usage import tokens_in
 from cairn.support import fastjson, files
 from cairn.support.fastjson import dig, text_at
 
@@ -96,7 +97,7 @@ class TranscriptReader(Reader):
                 found.append(("assistant", text_at(block, "text"), "", None))
             elif block.get("type") == "tool_use":
                 self._open_call(block)
-        return found
+        return found + self.counted(tokens_in(message), text_at(message, "model"))
 
     def _open_call(self, block: Json) -> None:
         name, calls = block.get("name"), self.state.setdefault("calls", {})

@@ -19,26 +19,32 @@ _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_inpu
 def of_session(session: str, transcript: str) -> Usage:
     last = last_reply(transcript) or {}
     used, model = tokens_in(last) or None, fastjson.text_at(last, "model")
-    told = files.read_object(sessions.path_of(session, "window"))
-    if told and fastjson.text_at(told, "model").startswith(model):
-        return Usage(used, told["window"], model or told["model"])
-    return Usage(used, _default_window(model, used or 0) if model else None, model)
+    return Usage(used, window(session, model, used or 0), model or _told(session).get("model", ""))
 
 
-def _default_window(model: str, used: int) -> int | None:
-    """Without the status line's word, the host's defaults."""
+def window(session: str, model: str, used: int) -> int | None:
+    """As the status line last saw it for this model, or else the host's default."""
+    if (told := _told(session)) and told["model"].startswith(model):
+        return int(told["window"])
     from cairn import models
 
     size = models.profile(model).window
     if size and os.environ.get("CLAUDE_CODE_DISABLE_1M_CONTEXT") == "1":
         size = min(size, 200_000)
     chosen = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "")
-    window = max(int(chosen), 100_000) if chosen.isdecimal() else _LARGE_MODEL_WINDOW
-    return min(size, window) if size and used <= min(size, window) else None
+    cap = max(int(chosen), 100_000) if chosen.isdecimal() else _LARGE_MODEL_WINDOW
+    return min(size, cap) if size and used <= min(size, cap) else None
+
+
+def _told(session: str) -> Json:
+    return files.read_object(sessions.path_of(session, "window"))
 
 
 def tokens_in(message: Json) -> int:
-    return int(sum(fastjson.number_at(message, "usage", name) or 0 for name in _INPUT_COUNTS))
+    counts = message.get("usage")
+    if not isinstance(counts, dict):
+        return 0
+    return sum([count for count in map(counts.get, _INPUT_COUNTS) if type(count) is int and 0 < count < 1 << 40])
 
 
 def last_reply(transcript: str) -> Json | None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from cairn.history.event import Found
     from cairn.support.fastjson import Json
 
-_SKIPPED = (b'"type":"response_item"', b'"type":"world_state"', b'"type":"token_')
+_SKIPPED = (b'"type":"response_item"', b'"type":"world_state"', b'"type":"token_usage_record"')
 _OLDER = {"user_message": "user", "agent_message": "assistant"}  # rollouts from before completed items
 
 
@@ -34,6 +34,9 @@ class RolloutReader(Reader):
             kept = " ".join(digest(squeeze(_words(item))[:200]) for item in history[-500:])
             return [("compaction", "", kept, None), ("summary", text_at(payload, "message"), "", None)]
         what = text_at(payload, "type") if kind == "event_msg" else ""
+        if what == "token_count":
+            tokens = number_at(payload, "info", "last_token_usage", "total_tokens")
+            return self.counted(int(tokens or 0), "", str(dig(payload, "info", "model_context_window"))[:12])
         if what == "thread_rolled_back":
             return [("rewind", "", "", int(number_at(payload, "num_turns") or 0))]
         if what in _OLDER and not self.state.get("items"):

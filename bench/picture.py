@@ -1,0 +1,50 @@
+"""Takes the README's picture of the viewer, from a made-up project. Needs the test dependencies and Chromium."""
+
+import random
+import tempfile
+import time
+
+from playwright.sync_api import sync_playwright
+
+from bench.harness import ROOT
+from cairn.support import clock
+from tests.browser import chromium
+from tests.transcripts import Transcript
+from tests.user import BRIEF, User
+
+REQUESTS = [
+    "Move the job queue from Redis to Postgres.",
+    "Never edit migrations/ by hand.",
+    "Keep `QUEUE_TIMEOUT=45` as it is.",
+    "Port the worker next.",
+]
+
+
+def main():
+    with tempfile.TemporaryDirectory() as root, sync_playwright() as playwright:
+        user, rng, now = User(root), random.Random(1), time.time() - 77 * 120
+        transcript = Transcript(user, "7c5fb72c")
+        user.start("7c5fb72c")
+        for context, (turns, step) in enumerate([(34, 4400), (28, 5200), (16, 5600)]):
+            tokens = 18_000
+            for turn in range(turns):
+                transcript.common["timestamp"] = clock.iso(now := now + 120)
+                transcript.said("Working.", tokens := tokens + int(step * rng.uniform(0.1, 1.9)))
+                if turn == 2:
+                    transcript.typed(*REQUESTS[3 * context : 3 * context + 3])
+                    transcript.edited(f"queue/{'worker' if context else 'claim'}.py").ran("pytest tests/queue -q")
+            if context < 2:
+                user.compact("7c5fb72c", "")
+                transcript.compacted("Changed queue/claim.py and queue/worker.py.")
+        user.handoff(BRIEF, "7c5fb72c")
+        user.save("Jobs must be idempotent")
+        user.run("view", "--out", page_path := user.home / "view.html")
+        page = chromium(playwright).new_page(viewport={"width": 960, "height": 600}, device_scale_factor=1.5)
+        page.goto(page_path.as_uri())
+        page.locator("summary").first.click()
+        page.wait_for_selector("td")
+        page.screenshot(path=ROOT / "docs" / "view.png", full_page=True)
+
+
+if __name__ == "__main__":
+    main()

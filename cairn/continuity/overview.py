@@ -1,0 +1,87 @@
+"""A whole project at a glance, as plain values."""
+
+from __future__ import annotations
+
+import os
+
+from cairn.continuity import audit, reading, wording
+from cairn.continuity.workspace import Workspace
+from cairn.history.store import History, Transcript
+from cairn.ledger import entry as holders
+from cairn.ledger.entry import Entry
+from cairn.memory import anchors, page
+from cairn.support import clock
+from cairn.support.text import clip
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+MAX_SESSIONS = 100
+MAX_POINTS = 600
+
+
+def of_project(workspace: Workspace) -> Json:
+    reading.catch_up(workspace)
+    project, ledger, history = workspace.project, workspace.ledger, workspace.stored_history
+    notes = workspace.memory.read(lambda index: index.current()) if workspace.memory else []
+    latest = {transcript.session: transcript for transcript in reversed(history.with_requests(0, MAX_SESSIONS))}
+    briefs = ledger.entries(kind="brief")
+    return {
+        "name": os.path.basename(project.main_worktree),
+        "branch": project.branch,
+        "brief": _brief(workspace),
+        "decisions": [entry.as_json() for entry in reversed(ledger.entries(kind="decision"))],
+        "evidence": {
+            brief: [entry.as_json() for entry in found] for brief, found in ledger.by_brief("evidence").items()
+        },
+        "memories": [
+            {**note.as_json(), "remark": page.staleness(note)} for note in anchors.examine(project.worktree, notes)
+        ],
+        "sessions": [_session(workspace, history, t, briefs) for t in sorted(latest.values(), key=lambda t: -t.active)],
+    }
+
+
+def _brief(workspace: Workspace) -> Json | None:
+    project, ledger = workspace.project, workspace.ledger
+    if not (brief := ledger.last_brief(project.worktree, project.branch)):
+        return None
+    items = [entry for kind in wording.BUCKET_OF for entry in ledger.held(holders.chain(brief.session), kind)]
+    items += [
+        entry
+        for holder in (holders.heir(brief.session), holders.PROJECT)
+        for entry in ledger.held(holder, "constraint")
+    ]
+    return {
+        "id": brief.id,
+        "origin": wording.origin(workspace, brief),
+        "prose": brief.data.get("notes", "") if brief.data.get("form") == "brief" else brief.text,
+        "items": list({entry.id: entry.as_json() for entry in items}.values()),
+    }
+
+
+def _session(workspace: Workspace, history: History, transcript: Transcript, briefs: list[Entry]) -> Json:
+    """`points` and `marks` are in time's order; a point is a moment and a number of tokens."""
+    events = history.thread(transcript, ("user", "usage", "compaction"))
+    host, counts = workspace.host_named(transcript.host), [event for event in events if event.kind == "usage"]
+    peak = max((event.code or 0 for event in counts), default=0)
+    stated = next((int(event.detail) for event in reversed(counts) if event.detail.isdecimal()), None)
+    window = stated or (host.window(transcript.session, counts[-1].text, peak) if counts else None)
+    requests = [event.text for event in events if event.kind == "user"]
+    marks = [{"kind": "compaction", "at": clock.parse_iso_or(e.time, 0)} for e in events if e.kind == "compaction"]
+    marks += [
+        {"kind": "handoff", "at": b.ts} for b in briefs if b.session == transcript.session and "trigger" not in b.data
+    ]
+    thinned = counts[:: len(counts) // MAX_POINTS + 1][:-1] + counts[-1:]
+    return {
+        "id": transcript.session,
+        "host": host.title,
+        "branch": transcript.branch,
+        "title": clip(next((text for text in requests if len(text) >= 20), "".join(requests[:1])), 140),
+        "time": next((event.time for event in reversed(events) if event.time), clock.iso(transcript.active)),
+        "requests": len(requests),
+        "window": min(filter(None, (window, workspace.settings["window"])), default=None),
+        "points": [[clock.parse_iso_or(event.time, 0), event.code] for event in thinned],
+        "marks": marks,
+        "compactions": audit.of_transcript(workspace, history, transcript),
+    }

@@ -1,0 +1,1 @@
+"""`cairn view`: one self-contained HTML file."""

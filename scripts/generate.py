@@ -1,0 +1,96 @@
+"""Writes what is derived from the code: the manifests' version and variables, and docs/reference.md.
+
+Run it from the repository root with `python3 -m scripts.generate`. A test fails when a file is out of date.
+"""
+
+import json
+from pathlib import Path
+
+from cairn import __version__, config
+from cairn.cli.commands import COMMANDS, HIDDEN
+from cairn.cli.dispatch import parser_of
+from cairn.continuity.events import EVENTS
+from cairn.mcp.catalogue import TOOLS
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def manifest(host):
+    content = json.loads((ROOT / f".{host}-plugin" / "plugin.json").read_text("utf-8"))
+    content["version"] = __version__
+    if host == "codex":  # which passes on only the variables that are named
+        ours = [name for name in config.VARIABLES if "<" not in name]
+        ours += [setting.variable for setting in config.SETTINGS.values() if setting.variable]
+        content["mcpServers"]["cairn"]["env_vars"] = [*sorted(ours), "CLAUDE_CONFIG_DIR", "CODEX_HOME"]
+    return json.dumps(content, indent=2) + "\n"
+
+
+def table(header, rows):
+    cells = [[cell.replace("|", "\\|") for cell in row] for row in [header, ["---"] * len(header), *rows]]
+    return "\n".join("| " + " | ".join(row) + " |" for row in cells)
+
+
+def command(name):
+    usage = " ".join(parser_of(name).format_usage().replace(" [-h]", "").split()[1:])
+    rows = [
+        f"- `{d.get('metavar', flag) if flag[0] != '-' else flag}`: {d['help']}" for flag, d in COMMANDS[name].arguments
+    ]
+    rows = [row for row in rows if HIDDEN not in row]
+    return "\n\n".join(filter(None, [f"### {name}", f"`{usage}`", COMMANDS[name].summary, "\n".join(rows)]))
+
+
+def fields(schema):
+    def described(name, spec):
+        inner = spec.get("items", spec)
+        kind = " or ".join(spec["type"]) if isinstance(spec["type"], list) else spec["type"]
+        kind = ", ".join(spec["enum"]) if "enum" in spec else kind
+        return f"`{name}` ({kind}{' of ' + ', '.join(inner['properties']) if 'properties' in inner else ''})"
+
+    return ", ".join(described(name, spec) for name, spec in schema["properties"].items()) or "nothing"
+
+
+def tool(name):
+    takes, returns = TOOLS[name]["inputSchema"], TOOLS[name]["outputSchema"]
+    required = f" Required: {', '.join(f'`{key}`' for key in takes['required'])}." if "required" in takes else ""
+    details = f"- Takes {fields(takes)}.{required}\n- Returns {fields(returns)}."
+    return f"### {name} (tool)\n\n{TOOLS[name]['description']}\n\n{details}"
+
+
+def reference():
+    def default(value):
+        return "unset" if value in (None, []) else f"`{json.dumps(value).strip(chr(34))}`"
+
+    settings = [
+        [f"`{k}`", s.variable and f"`{s.variable}`", default(s.default), s.meaning] for k, s in config.SETTINGS.items()
+    ]
+    blocks = [
+        "# Reference",
+        "<!-- Made from the code by scripts/generate.py. -->",
+        "## Commands",
+        "A command acts on the project of the working folder. It exits 0, or 1 with the cause and remedy, or 2 for "
+        "wrong usage. `hook` and `statusline` always exit 0. The hook events are "
+        + ", ".join(f"`{event}`" for event in EVENTS)
+        + ". [File formats](formats.md) has the JSON that commands print.",
+        *map(command, COMMANDS),
+        "## MCP tools",
+        "A tool acts on the calling session's project. A paged result has `nextCursor`: pass it back as `cursor`. "
+        "`condense` is listed only when a mode is enabled.",
+        *map(tool, TOOLS),
+        "## Settings",
+        "A variable overrides the project's value, which overrides `config.json` in `CAIRN_HOME`. Prefer settings to "
+        "variables with Codex, whose daemon keeps the environment of its first start.",
+        table(["Setting", "Variable", "Default", "Meaning"], settings),
+        "## Other variables",
+        table(["Variable", "Meaning"], [[f"`{name}`", meaning] for name, meaning in config.VARIABLES.items()]),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def files():
+    made = {ROOT / f".{host}-plugin" / "plugin.json": manifest(host) for host in ("claude", "codex")}
+    return {**made, ROOT / "docs" / "reference.md": reference()}
+
+
+if __name__ == "__main__":
+    for path, text in files().items():
+        path.write_bytes(text.encode())
