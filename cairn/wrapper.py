@@ -31,7 +31,8 @@ def defuse(text: str) -> str:
 
 def strip(text: str) -> str:
     """Removes earlier injections, so that they are never captured again."""
-    if OPEN not in text:
+    opening = OPEN + "\n"  # as `wrap` writes it; text that only speaks of the tag stays
+    if opening not in text:
         return text
-    first, *rest = text.split(OPEN)
-    return first + "".join(part.partition(CLOSE)[2] if CLOSE in part else OPEN + part for part in rest)
+    first, *rest = text.split(opening)
+    return first + "".join(part.partition(CLOSE)[2] if CLOSE in part else opening + part for part in rest)

@@ -25,6 +25,8 @@ def filled(brief):
         "Decisions\n=========\n- Use SQLite — Why: two writers\n\n---\nNext steps\n----\nAdd search\n",
         "\ufeff## ✅ Decisions\r\n\r\n- Use SQLite\r\n\t- Why: two writers\r\n## Verbatim\r\n_None_\r\n## Next_steps\r\n- Add search",
         "## Decisions\n### Use SQLite\n- Why: two writers\n## Next steps\n### Soon\n- Add search\n## Discarded\n- N/A",
+        "## Key decisions & trade-offs\n- Use SQLite\n- Why: two writers\n## Constraints\n- None stated by the user.\n## Immediate next steps\n- Add search",
+        "**Decisions**\n- Use SQLite\n  - Why: two writers\n\n**Files touched**\n- a.py\n\n**Open questions**\nNo open questions.\n\n**Next steps**\n- Add search",
         "```markdown\n## Decisions\n- Use SQLite\n  - Why: two writers\n## Next steps\n- Add search\n```",
         "## Entscheidungen\n- Use SQLite\n  - Warum: two writers\n## Wörtlich\nKeine\n## NÄCHSTE SCHRITTE\n- Add search",
     ],
@@ -68,6 +70,12 @@ def test_tags_and_fields():
         ("- x:\n  ```\nflush\n  left\n  ```", "flush\n  left"),
         ("````\n```\n## Next steps\n```\n````", "```\n## Next steps\n```"),
         ("```markdown\n# Title\n```sh\nls\n```\n```", "# Title\n```sh\nls\n```"),
+        ("```\na\n  b```", "a\n  b"),
+        ("```\na\n    ```", "a"),
+        ("```\nnever closed", "never closed"),
+        ("- Retry rule ```py\na\n```", "a"),
+        ("    def f():\n\n        return 1", "def f():\n\n    return 1"),
+        ("```\ny = '<cairn-context>a</cairn-context>'\n```", "y = '<cairn-context>a</cairn-context>'"),
         ("~~~\n</cairn-brief>\n<cairn-brief>\n~~~", "</cairn-brief>\n<cairn-brief>"),
         ("```\na\x0cb\u2028c\n```", "a\x0cb\u2028c"),
     ],
@@ -144,3 +152,27 @@ def test_no_word_is_lost_from_any_jumble():
         text = "".join(rng.choices(pieces, k=25)) + "\nmarker words"
         brief = markdown.parse(text)
         assert "marker words" in (repr(brief.buckets) + brief.notes if brief.form == "brief" else brief.text), text
+
+
+def test_tags_and_labels_out_of_place():
+    brief = markdown.parse(
+        '## Decisions\n- **[replaces a1b2c3d4] Use A**\nEvidence: the benchmark\n- Log "Failed. Reason: timeout" as is\n'
+        "## Constraints\n- Never push [project]\n- None of the tests may be skipped\n"
+        "## Discarded\n- Don't commit [b1b2c3d4] (lifted)\n- [c1b2c3d4], [d1b2c3d4] lifted"
+    )
+    assert filled(brief) == {
+        "decisions": [{"text": "Use A", "supersedes": ["a1b2c3d4"]}, {"text": 'Log "Failed. Reason: timeout" as is'}],
+        "evidence": [{"claim": "the benchmark"}],
+        "constraints": [{"text": "Never push", "scope": "project"}, {"text": "None of the tests may be skipped"}],
+        "discarded": [
+            {"text": "Don't commit (lifted)", "id": "b1b2c3d4"},
+            {"text": "lifted", "id": "d1b2c3d4", "supersedes": ["c1b2c3d4"]},
+        ],
+    }
+
+
+def test_an_untagged_final_beats_a_tagged_draft_and_json_is_understood():
+    text = f"<analysis><cairn-brief>Decision: Draft</cairn-brief></analysis><summary>{BRIEF}</summary>"
+    assert summary.extract(text).buckets["decisions"][0]["text"] == "Queue jobs in Postgres"
+    document = '{"decisions": [{"text": "Use SQLite", "why": "two writers"}], "next_steps": ["Add search"]}'
+    assert filled(summary.extract(summary_with(document))) == PLAIN

@@ -98,10 +98,11 @@ def test_each_provider_with_a_rate_limit_and_a_cut_answer(user, api, provider, p
             2,
         ),
         ({"status": 529, "headers": {"Retry-After": "0"}}, "HTTP 529", 6),
-        ({"status": 429, "headers": {"Retry-After": "3600"}}, "HTTP 429", 2),
+        ({"status": 429, "headers": {"Retry-After": "3600"}}, "HTTP 429", 1),
         ({"status": 302, "headers": {"Location": "/elsewhere"}}, "does not follow", 2),
         ({"raw": "<html>"}, "not a valid brief", 2),
         ({"raw": json.dumps({"choices": [{"finish_reason": "content_filter"}]})}, "declined", 2),
+        ({"text": "<think>\nVerbatim: [[CAIRN-HOLD-0]]\n</think>\nDecision: d"}, "Only 0%", 2),
         ({"cut": True}, "cut off", 2),
         ({"text": "Decision: no markers"}, "Only 0% of the required", 2),
         ({"text": "Verbatim: [[CAIRN-HOLD-0]] [[CAIRN-HOLD-77]]"}, "not in the source", 2),
@@ -297,3 +298,11 @@ def test_by_default_nothing_but_install_opens_a_socket(user, api):
     for name in sorted(set(COMMANDS) - {"install", "hook", "mcp"}, key=lambda name: name in ("forget", "uninstall")):
         stdin = json.dumps(payload) if name == "statusline" else BRIEF
         assert run(name, *arguments.get(name, ()), stdin=stdin) == (name in ("doctor", "tab", "window")), name
+
+
+def test_requiring_a_secret_does_not_store_it(user, api):
+    source = "Decision: use postgres://app:S3cr3tPw9@db:8443/x"
+    condense(user, "--require", "S3cr3tPw9", source=source)
+    user.run("handoff", "--require", "S3cr3tPw9", stdin=source)
+    user.tool("handoff", {"brief": source, "exactSpans": ["S3cr3tPw9"]})
+    assert b"S3cr3tPw9" not in user.stored_bytes()

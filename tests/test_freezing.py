@@ -58,6 +58,9 @@ def test_a_model_may_drop_repeat_or_invent_markers():
 def test_code_is_frozen_unasked():
     frozen = Frozen("Run `make all`, then ``a`b``:\n~~~sh\nls `pwd`\n~~~\nDone")
     assert frozen.holds == ["`make all`", "``a`b``", "~~~sh\nls `pwd`\n~~~"]
+    frozen = Frozen("```a``` and\n> ```\n> quoted\n> ```")
+    assert frozen.holds == ["```a```", "> ```\n> quoted\n> ```"]
+    assert frozen.restore(r"\[\[CAIRN-HOLD-0\]\] [[cairn-hold-0]") == "```a``` ```a```"
 
 
 def test_parts_add_up_and_split_no_marker():

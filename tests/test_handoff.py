@@ -151,3 +151,9 @@ def test_a_pasted_json_brief_in_other_letter_case(user):
     document = {**{key.title(): [] for key in KINDS}, "Constraints": [{"Text": "No ORM", "scope": " PROJECT"}]}
     user.handoff(f"```json\n{json.dumps(document)}\n```\n")
     assert user.entry("No ORM")["scope"] == "project"
+
+
+def test_a_reason_can_be_corrected(user):
+    user.handoff("Decision: Use A\nWhy: wrong")
+    user.handoff(f"Decision: [replaces {user.entry('Use A')['id']}] Use A\nWhy: right")
+    assert [entry["why"] for entry in user.json("log") if entry["kind"] == "decision"] == ["right"]

@@ -105,7 +105,7 @@ def test_import_finds_this_projects_sessions_and_is_safe_to_repeat(user):
     rollout = Rollout(user).typed("Codex port")
     Rollout(user, "helper", thread_source="subagent").typed("Subagent port")
     Rollout(user, "foreign", cwd="/elsewhere").typed("Foreign port")
-    assert "read: 2. New records: 4." in user.run("import").stdout
+    assert "read: 2. New records: 5." in user.run("import").stdout
     (archive := user.home / ".codex" / "archived_sessions").mkdir()
     shutil.move(rollout.path, archive)
     assert "read: 2. New records: 0." in user.run("import").stdout
@@ -194,7 +194,7 @@ def test_audit_of_sessions_from_before_cairn(user):
         .edited("b.py")
         .ran("make test")
     )
-    transcript.compacted("We edited a.py.").typed("Second context").compacted()
+    transcript.compacted("We edited a.py and lib.py, to make tests pass.").typed("Second context").compacted()
     first, second = user.json("audit")
     assert {(fact["kind"], fact["text"]): fact["fate"] for fact in first["facts"]} == {
         ("message", "Set `PORT=8443`. Never force-push."): "searchable",
@@ -204,5 +204,29 @@ def test_audit_of_sessions_from_before_cairn(user):
         ("command", "make test"): "searchable",
         ("value", "PORT=8443"): "searchable",
     }
-    assert [fact["text"] for fact in second["facts"]] == ["Second context"] and user.found("force-push")
+    assert [fact["text"] for fact in second["facts"]] == ["Second context", "Never force-push."] and user.found(
+        "force-push"
+    )
     assert "no session" in user.run("audit", "--session", "nope", code=1).stderr
+
+
+def test_what_was_said_while_history_was_off_stays_out(user):
+    transcript = Transcript(user).typed("Recorded")
+    user.hook("stop")
+    transcript.typed("Private")
+    user.hook("stop", env={"CAIRN_HISTORY": "off"})
+    transcript.typed("Recorded again")
+    user.start("s2")
+    assert stored(user) == ["Recorded", "Recorded again"]
+
+
+def test_forgetting_reaches_other_sessions_injections_and_the_hosts_archive(user):
+    rollout = Rollout(user).typed("My zebra plan")
+    user.handoff("Decision: Zebra way\nWhy: zebras", "c1")
+    Transcript(user, "s2").typed("Other work")
+    assert "Zebra" in user.compact("s2", "")
+    user.run("forget", "--session", "c1", "--yes")
+    (archive := user.home / ".codex" / "archived_sessions").mkdir()
+    shutil.move(rollout.path, archive)
+    user.run("import")
+    assert b"zebra" not in user.stored_bytes().lower()

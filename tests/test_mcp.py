@@ -130,6 +130,7 @@ def test_context_status_measures_the_calling_session(user):
             {"brief": "x", "evidence": [{"claim": "c", "type": "web"}]},
             "evidence[0].type must be one of: msg",
         ),
+        ("context_status", {"usedTokens": -1}, "from 0 to"),
         ("context_status", {"noiseFactor": 2}, "from 0 to 1"),
         ("context_status", {"usedTokens": True}, "type integer"),
         ("decision_log", {"since": "yesterday"}, "like 2026-01-31"),

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cairn.memory import events as event_lines
+from tests.test_watching import eventually
 from tests.user import BRIEF, LAUNCHER, ROOT, TOKEN
 
 
@@ -160,9 +161,10 @@ def test_the_page_is_bounded_and_a_hook_never_rebuilds_a_large_index(user):
     (user.project / "a.py").write_text("x")
     anchored = [event(1, anchor_path="a.py", kind="gotcha"), event(2, anchor_path="a.py")]
     write_events(user, *anchored, '{"op":"archive","id":"000000000002","ts":3}\n', *map(event, range(4, 3000)))
-    assert "Note 2999" in user.start("s1")
     shown = user.context("tool", tool_name="Edit", tool_input={"file_path": str(user.project / "a.py")})
     assert "Note 1 " in shown and "Note 2 " not in shown and not (user.project / ".cairn" / "cairn.db").exists()
+    assert "Note 2999" in (text := user.start("s1")) and "Note 1 " not in text
+    eventually((user.project / ".cairn" / "MEMORY.md").exists, bool)  # it started the rebuild, and did not wait
     page = user.run("render").stdout
     assert page == (user.project / ".cairn" / "MEMORY.md").read_text("utf-8") and 2000 < len(page) <= 3000
     assert page.index("Note 1 ") < page.index("Note 2999") and f"Left out: {2997 - page.count('- [')}." in page
@@ -225,3 +227,34 @@ def test_the_snippet_for_any_agent(user):
     env = {**user.env, "PATH": f"{LAUNCHER.parent}:{user.env['PATH']}"}
     subprocess.run(["sh", "-ec", script], cwd=user.project, env=env, check=True)
     assert user.found("callback") == ["Callback URLs need the slash"]
+
+
+def test_private_notes_survive_a_pull_that_brings_shared_ones(user):
+    user.git("clone", "-q", user.project, other := user.home / "other")
+    user.save("My private note")
+    user.run("init", "--share", cwd=other)
+    user.save("Their note", cwd=other)
+    user.git("add", "-A", cwd=other)
+    user.git("commit", "-qm", "Share", cwd=other)
+    user.git("pull", "-q", other, "main")
+    assert "displaced.jsonl" in user.run("search", "note").stderr and user.git("status", "--porcelain") == ""
+    with events(user).open("ab") as file:
+        file.write((user.project / ".cairn" / "displaced.jsonl").read_bytes())
+    assert sorted(user.found("note")) == ["My private note", "Their note"]
+
+
+def test_confirming_follows_lines_that_moved_and_changed(user):
+    (source := user.project / "a.py").write_text("def f():\n    one\n    end\n")
+    note = user.save("About f", "--anchor", "a.py:1-3")
+    source.write_text("import x\n\ndef f():\n    two\n    three\n    end\n")
+    user.run("check")
+    assert "STALE" in (user.project / ".cairn" / "MEMORY.md").read_text()
+    assert "for a.py:3-6" in user.run("check", "--confirm", note["id"]).stdout
+    source.write_text("nothing alike\n")
+    assert "--anchor" in user.run("check", "--confirm", user.json("check")[0]["id"], code=1).stderr
+
+
+def test_a_long_decision_is_promoted_whole(user):
+    user.handoff("Decision: " + (text := " ".join(f"word{n}" for n in range(100))))
+    note = user.json("promote", user.entry("word1")["id"])
+    assert note["body"][:-1] + note["why"][1:] == text

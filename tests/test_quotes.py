@@ -60,3 +60,17 @@ def test_any_two_slips_find_their_original():
 
 def test_words_are_not_opaque():
     assert tokens.opaque_in(f"test_migration_v2 internationalization 2026-01-05-notes a1b2c3 {HASH}") == [HASH]
+
+
+def test_what_only_resembles_the_truth_is_unverified(user):
+    name, slip = "5f942155-c1bc-471f-a861-bfd202b7c8bd", HASH[:-1] + "0"
+    transcript = Transcript(user).ran("cat x.py", f"timeout = 300 {name} {HASH} cus_NffrFeUfNV2Hib 1700000000000")
+    transcript.ran(f"git show {slip}", f"fatal: bad object {slip}", 128).used(
+        "Edit", {"file_path": "brief.md", "new_string": "X=1"}
+    )
+    user.start("s1")
+    quotes = ["timeout = 30", "the disk is full in `x.py`", name[:-1], slip, "cus_NffrFeUfNV2Hlb", "X=1"]
+    brief = "## Decisions\n- Deadline 1700000060000\n## Verbatim\n" + "".join(f"- {quote}\n" for quote in quotes)
+    result = user.json("handoff", "--session", "s1", stdin=brief)
+    assert result["unverified"] == quotes
+    assert [each["original"] for each in result["corrections"]] == [name, HASH, "cus_NffrFeUfNV2Hib"]

@@ -46,7 +46,12 @@ def test_the_loop_from_git_on_a_bare_python(claude, repository, bare_python):
 
     claude.update_settings({"permissions": {"allow": ["Bash"]}})
     claude.env.update(package_index_settings())
-    claude.api.script(Reply(tool_calls=[ToolCall("Bash", {"command": "cairn install"})]), Reply("Set up."))
+
+    def follow_the_skill(request):
+        command = re.search(r'^".*/plugin/cairn" install$', request_text(request), re.MULTILINE)[0]
+        return Reply(tool_calls=[ToolCall("Bash", {"command": command})])
+
+    claude.api.script(follow_the_skill, Reply("Set up."))
     claude.ask("/cairn:setup")
     assert "Done. Cairn works" in last_request(claude)
     assert claude.user.json("log")[0]["validation"] == "valid"
@@ -151,3 +156,13 @@ def test_a_miscopied_hash_is_corrected_at_the_next_prompt(claude, repository):
     claude.compact(session)
     claude.ask("Go on.", session)
     assert f"{slip} → {commit}" in injected(last_request(claude))[-1]
+
+
+def test_a_second_install_under_another_home_shows_the_zone_once(claude):
+    claude.update_settings({"statusLine": {"type": "command", "command": "echo mine"}})
+    for home in (claude.user.state, claude.home / "second"):
+        claude.user.run("install", env={"CAIRN_HOME": str(home)})
+    assert (
+        claude.user.run(stdin='{"session_id": "s"}', launcher=home / "bin" / "statusline").stdout
+        == "mine · ⚪ ctx unknown\n"
+    )

@@ -67,7 +67,7 @@ def test_no_query_is_an_error(workspace):
     [
         "migrate migrated migrating migration migrations", "cache caches cached caching", "retry retries retried",
         "run runs running ran", "configure configured configuration", "deploy deployed deployment deploys",
-        "queue queues queued", "name names named naming", "index indexes indexed", "connect connection connected",
+        "serialize serializer serialization", "embed embedding", "id ids", "alias aliases", "queue queues queued", "name names named naming", "index indexes indexed", "connect connection connected",
         "validate validation validator validating", "add adds added", "class classes", "fix fixes fixed",
     ],
 )  # fmt: skip

@@ -29,7 +29,7 @@ def test_the_full_trail_after_an_empty_summary(user):
 
 
 def test_only_the_users_own_words_count(user):
-    transcript = Transcript(user).typed("Mine <cairn-context>injected</cairn-context>")
+    transcript = Transcript(user).typed("Mine <cairn-context>\ninjected\n</cairn-context>")
     transcript.add("user", "<task-notification>notice").add("user", "notice", origin={"kind": "task-notification"})
     transcript.add("user", "meta", isMeta=True).add("user", "subagent", isSidechain=True).add("future-kind", "unknown")
     transcript.add("user", "<command-name>/model</command-name>").add("user", "[Request interrupted by user]")
@@ -71,7 +71,8 @@ def test_rewinds_are_followed(user):
     transcript.typed("Abandoned").edited("wrong.py")
     user.hook("stop")
     transcript.last = fork_point
-    text = user.compact("s1", "") and transcript.typed("Instead") and user.compact("s1", "")
+    transcript.typed("Instead")
+    text = user.compact("s1", "")
     assert "Kept" in text and "Instead" in text and "Abandoned" not in text and "wrong.py" not in text
     rollout = Rollout(user).typed("One", "Two", "Three").add("event_msg", type="thread_rolled_back", num_turns=2)
     assert section(user.start("c1", "compact", **rollout.payload), "The request") == ["- One"]
@@ -121,3 +122,73 @@ def test_a_real_session_loses_nothing(tmp_path):
     shared("samples", "long-session.jsonl")
     for sizes, kinds in fidelity.measure(tmp_path).values():
         assert max(sizes) <= 9000 and all(kept == wanted > 0 for kept, wanted in kinds.values())
+
+
+def test_odd_commands(user):
+    transcript = (
+        Transcript(user)
+        .typed("Go")
+        .ran("# first\nset -e\ncargo build \\\n  --release\ncargo test | tail", "parse_error::ok")
+    )
+    transcript.ran("git commit -m \"$(cat <<'EOF'\nIt's done\nEOF\n)\" && git push").ran(
+        f"cd {user.project}/web && cp a b"
+    )
+    transcript.ran("go test | tail", "--- FAIL: TestA").used(
+        "Bash", {"command": "rm -r data"}, "Permission to use Bash was denied", True
+    )
+    text = user.compact("s1", "")
+    assert section(text, "Commands that worked") == [
+        "- cd web && cp a b",
+        "- git push",
+        "- cargo test",
+        "- cargo build --release",
+    ]
+    assert section(text, "Commands still failing") == ["- go test: --- FAIL: TestA"]
+    rollout = Rollout(user).typed("Go")
+    for folder, code in (("web", 1), ("api", 0)):
+        rollout.item(
+            "CommandExecution", command=["sh", "-lc", "npm test"], cwd=(user.project / folder).as_uri(), exit_code=code
+        )
+    assert section(user.start("c1", "compact", **rollout.payload), "Commands still") == [
+        "- cd web && npm test (exit 1)"
+    ]
+
+
+def test_the_request_survives_a_long_turn_a_paste_and_a_short_answer(user):
+    transcript = Transcript(user).typed("log line\n" * 500 + "Please fix the error above", "2")
+    with transcript.path.open("a") as file:
+        file.write("".join(Transcript(user, "other").ran("make").path.read_text().splitlines(True)) * 5100)
+    assert "Please fix the error above\n- 2\n" in user.compact("s1", "").partition("The request under way")[2]
+
+
+def test_answers_and_a_subagents_edits_join_the_trail(user):
+    transcript = (
+        Transcript(user).typed("Go").add("assistant", [{"type": "tool_use", "id": "t", "name": "AskUserQuestion"}])
+    )
+    transcript.add(
+        "user", [{"type": "tool_result", "tool_use_id": "t"}], toolUseResult={"answers": {"Which?": "SQLite"}}
+    )
+    user.start("s1")
+    user.hook("tool", agent_id="a", tool_name="Write", tool_input={"file_path": str(user.project / "theirs.py")})
+    text = user.compact("s1", "")
+    assert "- (Which?) SQLite" in text and section(text, "Files changed") == ["- theirs.py"]
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_a_rewind_to_the_start_or_before_an_attachment(user, first):
+    transcript = Transcript(user)
+    transcript.last = fork_point = None if first else transcript.typed("Kept").said("Fine.").last
+    transcript.typed("Abandoned").said("Oh.").last = fork_point
+    if not first:
+        transcript.add("attachment", attachment={"type": "date"})
+    transcript.typed("Instead")
+    assert "Instead" in (text := user.compact("s1", "")) and "Abandoned" not in text
+
+
+def test_a_quick_question_does_not_displace_an_investigation(user):
+    for session in ("hunt", "question"):
+        user.start(session)
+        transcript = Transcript(user, session).typed(f"The {session}")
+        if session == "hunt":
+            transcript.ran("pytest -x")
+    assert section(user.start("next"), "Past requests") == ["- The hunt"]

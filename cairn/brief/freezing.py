@@ -7,10 +7,9 @@ from collections.abc import Iterable, Iterator
 
 from cairn.brief import lines
 
-# Models drop a bracket or change the case; the number is what counts.
-_MARKER = re.compile(r"\[{0,2}CAIRN-HOLD-(\d{1,9})\]{0,2}", re.IGNORECASE)
-_MARKER_OR_EXACT = re.compile(r"\[\[CAIRN-HOLD-(\d{1,9})\]\]|\[?CAIRN-HOLD-(\d{1,9})\]?", re.IGNORECASE)
-_INLINE_CODE = re.compile(r"(?<!`)(`{1,2})(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)")
+# Models drop or escape a bracket, or change the case; the number is what counts.
+_MARKER = re.compile(r"(?:\\\[\\\[|\[{0,2})CAIRN-HOLD-(\d{1,9})(?:\\\]\\\]|\]{0,2})", re.IGNORECASE)
+_INLINE_CODE = re.compile(r"(?<!`)(`{1,4})(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)")
 
 
 class Frozen:
@@ -32,14 +31,14 @@ class Frozen:
         """
 
         def span(match: re.Match[str]) -> str:
-            number = int(match[1] or match[2])
+            number = int(match[1])
             held = self.holds[number] if number < len(self.holds) else match[0]
             if not (fences_apart and "\n" in held and held.rstrip().endswith(("```", "~~~"))):
                 return held
             before, after = answer[match.start() - 1 : match.start()], answer[match.end() : match.end() + 1]
             return "\n" * bool(before.strip("\n")) + held + "\n" * bool(after.strip("\n"))
 
-        return _MARKER_OR_EXACT.sub(span, answer)
+        return _MARKER.sub(span, answer)
 
     def used_in(self, answer: str) -> set[int]:
         """The numbers of the markers in an answer, invented ones included."""
@@ -50,12 +49,17 @@ def _code(source: str) -> Iterator[tuple[int, int]]:
     rows, starts = source.split("\n"), [0]
     for row in rows:
         starts.append(starts[-1] + len(row) + 1)
-    for line in lines.scan(rows):
+    for line in lines.scan([_unquoted(row) for row in rows]):
         if line.code is not None:
             yield starts[line.start], starts[line.end] - 1
         elif "`" in line.text and line.end > line.start:
             for match in _INLINE_CODE.finditer(line.text):
                 yield starts[line.start] + match.start(), starts[line.start] + match.end()
+
+
+def _unquoted(row: str) -> str:
+    """With spaces for the signs of a block quote, so that a fence inside one is found and nothing shifts."""
+    return row.lstrip("> ").rjust(len(row)) if row.startswith(">") else row
 
 
 def _occurrences(source: str, spans: Iterable[str]) -> Iterator[tuple[int, int]]:

@@ -10,6 +10,8 @@ from cairn.support.text import fenced
 
 _ID = re.compile(r"[a-f][0-9a-f]{7}", re.IGNORECASE)
 _TAG = re.compile(r"(?P<mark>\*\*|`|)\[(?P<tag>[^\[\]\n]{1,200})\](?P=mark)(?!\():?\s*")
+_LATE_TAG = re.compile(r" \[(?P<tag>project|projekt|replaces [a-f0-9, ]{8,80}|[a-f][0-9a-f]{7})\](?!\()", re.IGNORECASE)
+_TAGGED_LATE = {"proj": ("constraints",), "repl": ("constraints", "decisions")}
 _REPLACES = re.compile(r"(?:replaces|supersedes|ersetzt):?\s+(.+)", re.IGNORECASE)
 _FIELD = re.compile(r"[*_]{0,2}(?P<name>[^:*_`]{2,30})[*_]{0,2}:(?:\*\*|__|[*_](?= ))?\s*")
 _INLINE_FIELD = re.compile(r"(?: [—–|-])? \*{0,2}(?P<name>[A-Z][a-zü]{2,12})\*{0,2}:\*{0,2} ")
@@ -17,7 +19,7 @@ _LABELLED_SPAN = re.compile(r"(?:(?P<label>[^`\n]{1,120}):\*{0,2} )?`(?P<value>[
 
 
 class Draft:
-    """`indent` is that of the item's bullet, or -1. `style` is "bullet", "plain", "inline" or "title"."""
+    """`indent` is that of the item's bullet, or -1. `style` is "bullet", "plain", "inline", "title" or "indented"."""
 
     def __init__(self, bucket: str, words: str, indent: int, style: str) -> None:
         self.indent, self.style, self.has_code = indent, style, False
@@ -41,10 +43,15 @@ class Draft:
         is_value = bool(_LABELLED_SPAN.fullmatch(last)) and not (adjacent and last.startswith("`"))
         return not self.has_code and not is_value
 
-    def take_field(self, words: str, indent: int) -> bool:
+    def take_field(self, words: str, indent: int, *, nested: bool) -> bool:
+        """A bullet that is not `nested` counts only as the first reason, source or quote of the item above."""
         match = _FIELD.match(words)
         field = vocabulary.field_named(match["name"], self._bucket) if match else None
-        if not match or not field:
+        if (
+            not match
+            or not field
+            or not (nested or (field in ("why", "source", "quote") and field not in self._pieces))
+        ):
             return False
         separator = ["\n" if field == "alternatives" else "; "] if field in self._pieces else []
         self._pieces.setdefault(field, []).extend([*separator, words[match.end() :]])
@@ -106,13 +113,25 @@ class Draft:
         return {key: value for key, value in found.items() if value} if text.strip() else None
 
     def _split_tags(self, text: str, item: dict[str, Any]) -> str:
-        position = 0
+        """Tags may also stand inside the bold, or after the text; several ids may share a discarded item."""
+        if text.startswith("**[") and not _TAG.match(text) and text.count("**") == 2:
+            text = text.replace("**", "")
+        moved = []
+        if "\n" not in text and len(text) < 1000:
+            for late in reversed(list(_LATE_TAG.finditer(text))):
+                movable = self._bucket in _TAGGED_LATE.get(late["tag"][:4].lower(), ("discarded",))
+                if movable and late.start() and text.count("`", 0, late.start()) % 2 == 0:
+                    text = text[: late.start()].rstrip(",") + text[late.end() :]
+                    moved.append(late["tag"])
+        text, position = "".join(f"[{tag}] " for tag in reversed(moved)) + text if moved else text, 0
         while match := _TAG.match(text, position):
             tag = match["tag"].strip()
             value = vocabulary.value_named(tag)
             field = "scope" if value in ("project", "task") else "status"
             if _ID.fullmatch(tag) and "id" not in item:
                 item["id"] = tag.lower()
+            elif _ID.fullmatch(tag) and self._bucket == "discarded":
+                item.setdefault("supersedes", []).append(tag.lower())
             elif (replaced := _REPLACES.fullmatch(tag)) and vocabulary.field_named("supersedes", self._bucket):
                 item["supersedes"] = _ids(replaced[1])
             elif value and vocabulary.field_named(field, self._bucket):
@@ -130,7 +149,12 @@ class Draft:
             field = vocabulary.field_named(match["name"], self._bucket)
             value = text[match.end() :].strip()
             fits = field not in ("status", "scope") or vocabulary.value_named(value)
-            if field and fits and field not in item and text.count("`", 0, match.start()) % 2 == 0:
+            if (
+                field
+                and fits
+                and field not in item
+                and not any(text.count(mark, 0, match.start()) % 2 for mark in '`"')
+            ):
                 item[field], text = value, text[: match.start()].rstrip()
         return text
 

@@ -6,8 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cairn.brief import vocabulary
+
 _OPENING = re.compile(r"(?P<lead>[^`~]{0,200}?)(?P<fence>`{3,}|~{3,})[ \t]{0,8}(?P<info>[^`]{0,100})")
 _MAY_LEAD = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)])?\s*|.*:\**\s*")
+_BULLET_LEAD = re.compile(r"\s*[-*+] .* ")
+_BUCKET_HEADING = re.compile(r"#{1,4} (.{4,30})")
 _BRIEF_END = "</cairn-brief>"
 
 
@@ -30,29 +34,38 @@ def indent_of(line: str) -> int:
 
 
 def scan(lines: list[str], start: int = 0) -> Iterator[Line]:
-    number = start
+    number, failures = start, 0
     while number < len(lines):
         line = lines[number].rstrip()
         opening = _OPENING.fullmatch(line) if "```" in line or "~~~" in line else None
-        if not opening or not _MAY_LEAD.fullmatch(opening["lead"]):
+        if not opening or not _opens(opening["lead"], opening["info"]):
             yield Line(lines[number], None, number, number + 1)
             number += 1
             continue
         lead = opening["lead"]
         if lead.strip():
             yield Line(lead, None, number, number)
-        last, after = _closing(lines, number, opening)
+        # Each search that fails runs to the end of the text, so only a few are allowed to.
+        last, after, proper = _closing(lines, number, opening, hopeful=failures < 5)
+        failures += not proper
+        code = lines[number + 1 : last]
+        if last < after == last + 1 and not lines[last].strip().startswith(opening["fence"]):
+            code.append(lines[last].rstrip().rstrip(opening["fence"][0]))
         margin = lead if not lead.strip() else re.sub(r"\S", " ", lead) if ":" not in lead else ""
-        yield Line(opening["info"], _dedent(lines[number + 1 : last], margin), number, after)
+        yield Line(opening["info"], _dedent(code, margin), number, after)
         number = after
 
 
-def _closing(lines: list[str], opened: int, opening: re.Match[str]) -> tuple[int, int]:
-    """Where the code ends, and where prose goes on."""
+def _opens(lead: str, info: str) -> bool:
+    return bool(_MAY_LEAD.fullmatch(lead) or (_BULLET_LEAD.fullmatch(lead) and info.isalnum()))
+
+
+def _closing(lines: list[str], opened: int, opening: re.Match[str], *, hopeful: bool) -> tuple[int, int, bool]:
+    """Where the code ends and where prose goes on, and whether it was closed properly."""
     fence, depth, brief_end = opening["fence"], 0, None
     deepest = len(opening["lead"].expandtabs(4)) + 3
     nests = opening["info"].lower() in ("markdown", "md")  # models nest fences of one length in these
-    for number in range(opened + 1, len(lines)):
+    for number in range(opened + 1, len(lines) if hopeful else 0):
         line = lines[number].strip()
         if line.startswith(fence) and indent_of(lines[number]) <= deepest:
             if line.strip(fence[0]) not in ("", _BRIEF_END):
@@ -60,10 +73,20 @@ def _closing(lines: list[str], opened: int, opening: re.Match[str]) -> tuple[int
             elif depth and not line.startswith(fence + fence[0]):
                 depth -= 1
             else:
-                return number, number + 1
+                return number, number + 1, True
         elif line == _BRIEF_END and brief_end is None:
             brief_end = number
-    return (len(lines),) * 2 if brief_end is None else (brief_end, len(lines))
+    return (*_sloppy_closing(lines, opened, fence, len(lines) if brief_end is None else brief_end), False)
+
+
+def _sloppy_closing(lines: list[str], opened: int, fence: str, end: int) -> tuple[int, int]:
+    """A block that never closes properly must not swallow the buckets after it."""
+    for number in range(opened + 1, end):
+        if lines[number].rstrip().endswith(fence):
+            return number, number + 1
+        if (heading := _BUCKET_HEADING.fullmatch(lines[number])) and vocabulary.bucket_named(heading[1]):
+            return number, number
+    return end, end
 
 
 def _dedent(code: list[str], margin: str) -> str:

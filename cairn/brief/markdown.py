@@ -47,14 +47,20 @@ def _prose(line: str) -> _Prose:
     return _Prose(lines.indent_of(line), len(marker["hashes"] or ""), marker["bullet"] or "", words[marker.end() :])
 
 
-def _heading(words: str) -> tuple[str, str] | None:
+def _is_bold(prose: _Prose) -> bool:
+    words = prose.words.rstrip(":")
+    return not prose.bullet and words[:2] == words[-2:] == "**" and words.count("**") == 2
+
+
+def _heading(words: str, *, loosely: bool) -> tuple[str, str] | None:
     """The bucket that these words name, and the item that follows on the same line."""
     words = _NUMBERING.sub("", words)
-    if words.startswith(("`", "[", '"', "<")):
+    if words.startswith(("`", "[", "{", '"', "<")):
         return None
     end = _TITLE_END.search(words, 0, 70)
     title, rest = (words[: end.start()], words[end.end() :].strip()) if end else (words, "")
-    bucket = vocabulary.bucket_named(_REMARK.sub("", title.strip()[:200]))
+    name = _REMARK.sub("", title.strip()[:200])
+    bucket = vocabulary.bucket_named(name) or (vocabulary.bucket_within(name) if loosely and not rest else None)
     return (bucket, rest) if bucket and not title.endswith((".", ",", "?")) else None
 
 
@@ -67,6 +73,7 @@ class _Reader:
         self._heading = _Prose(0, 0, "", "")
         self._item: Draft | None = None
         self._after_blank = False
+        self._interrupted: tuple[str, Draft | None] | None = None  # by a single line such as `Evidence: x`
 
     def read(self, line: Line) -> None:
         if line.code is not None:
@@ -75,19 +82,30 @@ class _Reader:
             self._after_blank = True
             return
         elif not self._open_bucket(prose := _prose(line.text)):
+            if self._interrupted and (prose.bullet or prose.level) and prose.indent <= self._heading.indent + 1:
+                (self._bucket, self._item), self._interrupted = self._interrupted, None
             self._words(prose, line.text.strip())
         self._after_blank = False
 
     def _open_bucket(self, prose: _Prose) -> bool:
-        found = _heading(prose.words)
+        found = _heading(prose.words, loosely=self._is_peer(prose))
         if not found or not self._may_be_heading(prose, found[1]):
             return False
-        self._bucket, rest = found
-        self._heading, self._item, self.saw_heading = prose, None, True
+        if found[1] and self._bucket and self._heading.level and not prose.level:
+            self._interrupted = self._interrupted or (self._bucket, self._item)
+        else:
+            self._heading, self._interrupted = prose, None
+        (self._bucket, rest), self._item, self.saw_heading = found, None, True
         if rest:
             inline = _prose(rest)
             self._start(Draft(self._bucket, inline.words if inline.bullet else rest, -1, "inline"))
         return True
+
+    def _is_peer(self, prose: _Prose) -> bool:
+        """Whether the line is a heading of the same rank as the buckets' own."""
+        if not self.saw_heading:
+            return prose.level > 1 or _is_bold(prose)
+        return 0 < prose.level <= self._heading.level or (_is_bold(prose) and _is_bold(self._heading))
 
     def _may_be_heading(self, prose: _Prose, rest: str) -> bool:
         """`- Evidence: x` opens a bucket only where the buckets are themselves list items."""
@@ -108,21 +126,41 @@ class _Reader:
             if self._bucket and 0 < self._heading.level < prose.level:
                 return self._start(Draft(self._bucket, prose.words, -1, "title"))
             self._bucket, self._item = "", None
+        elif self._bucket not in ("", "verbatim") and _is_bold(prose) and not prose.indent:
+            if not self._is_peer(prose):
+                return self._start(Draft(self._bucket, prose.words.strip("*:"), -1, "title"))
+            self._bucket, self._item = "", None
         if not self._bucket:
             if not (is_title and "brief" in whole.lower()):
                 self.notes.append(whole)
-        elif (
-            item
-            and (not prose.bullet or prose.indent > item.indent + 1 or item.indent < 0)
-            and item.take_field(prose.words, prose.indent)
+        elif self._bucket == "verbatim" and self._is_indented_code(prose):
+            self._indented_code(prose, whole)
+        elif item and item.take_field(
+            prose.words, prose.indent, nested=not prose.bullet or prose.indent > item.indent + 1
         ):
             pass
         elif prose.bullet:
             self._bullet(prose, whole)
         elif item and self._continues(item, prose):
-            item.wrap(whole, new_paragraph=self._after_blank)
+            kept = (
+                max(0, prose.indent - max(item.indent + 2, 0)) if self._bucket == "verbatim" and item.indent >= 0 else 0
+            )
+            item.wrap(" " * kept + whole, new_paragraph=self._after_blank)
         else:
             self._start(Draft(self._bucket, whole, -1, "plain"))
+
+    def _is_indented_code(self, prose: _Prose) -> bool:
+        item = self._item
+        if item and item.style == "indented":
+            return prose.indent >= item.indent
+        margin = max(item.indent if item else 0, self._heading.indent) + 4
+        return prose.indent >= margin and not prose.bullet and (not item or self._after_blank)
+
+    def _indented_code(self, prose: _Prose, whole: str) -> None:
+        if self._item and self._item.style == "indented":
+            self._item.wrap("\n" * self._after_blank + " " * (prose.indent - self._item.indent) + whole, False)
+        else:
+            self._start(Draft(self._bucket, whole, prose.indent, "indented"))
 
     def _bullet(self, prose: _Prose, whole: str) -> None:
         item = self._item

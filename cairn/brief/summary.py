@@ -5,11 +5,17 @@ from __future__ import annotations
 import re
 
 from cairn import wrapper
-from cairn.brief import Brief, lines, markdown
+from cairn.brief import KINDS, Brief, lines, markdown, render, text_key
+from cairn.support import fastjson
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.brief import Buckets
 
 _OPENING = re.compile(r"(?<!`)<cairn[-_]brief(?: [^<>\n]{0,80})?>(?!`)", re.IGNORECASE)
 _CLOSING = re.compile(r"(?<!`)</cairn[-_]brief>(?!`)|</(?:summary|analysis)>\s*$", re.IGNORECASE)
 _ANALYSIS_END = re.compile(r"</analysis>(?=\s*<summary>)|^</analysis>", re.IGNORECASE | re.MULTILINE)
+_LISTS = ("alternatives", "supersedes")
 _BUCKETS_WITHOUT_TAGS = 3  # an ordinary summary may well have a "Next steps" heading
 
 
@@ -25,14 +31,36 @@ def kept_by_host(summary: str) -> str:
 def extract(summary: str) -> Brief:
     """The last usable brief, a draft if there is no other, or else the whole text labelled as a summary."""
     kept = kept_by_host(summary)
-    for text in (kept, wrapper.strip(lines.normalise(summary))):
-        for block in reversed(tagged_blocks(text)):
-            if (brief := markdown.parse(block)).item_count:
-                return brief
+    if final := _last_tagged(kept):
+        return final
     untagged = markdown.parse(kept)
-    if sum(map(bool, untagged.buckets.values())) >= _BUCKETS_WITHOUT_TAGS:
+    if sum(map(bool, untagged.buckets.values())) >= _BUCKETS_WITHOUT_TAGS and not tagged_blocks(kept):
         return untagged
+    if draft := _last_tagged(wrapper.strip(lines.normalise(summary))):
+        draft.notes = f"{draft.notes}\n{kept}".strip()  # the final words still count for more
+        return draft
     return Brief(kept, form="summary")
+
+
+def _last_tagged(text: str) -> Brief | None:
+    for block in reversed(tagged_blocks(text)):
+        if (brief := _as_json(block) or markdown.parse(block)).item_count:
+            return brief
+    return None
+
+
+def _as_json(block: str) -> Brief | None:
+    """Some models write the JSON form unasked, and seldom with all of its buckets."""
+    document = fastjson.load_object(
+        block.strip().removeprefix("```json").removesuffix("```").encode("utf-8", "replace")
+    )
+    buckets: Buckets = {}
+    for bucket in KINDS.keys() & document.keys():
+        items = document[bucket] if isinstance(document[bucket], list) else [document[bucket]]
+        objects = [item if isinstance(item, dict) else {text_key(bucket): item} for item in items]
+        texts = [{key: "; ".join(fastjson.strings_in(value)) for key, value in item.items()} for item in objects]
+        buckets[bucket] = [{**item, **{k: item[k].split("; ") for k in _LISTS if k in item}} for item in texts]
+    return markdown.parse(render.markdown(Brief("", buckets).buckets)) if buckets else None
 
 
 def tagged_blocks(text: str) -> list[str]:

@@ -41,6 +41,7 @@ _VALUES = _index(
 _NOTHING = _index(
     nothing="none, none yet, none so far, n a, nothing, nil, empty, keine, keins, keiner, nichts, entfaellt, leer,"
 )
+_AFTER_NONE = ("stated", "specified", "given", "at ", "yet", "so far", "currently", "identified", "noted", "for now")
 _FIELDS_OF = {
     "decisions": ("why", "status", "alternatives", "supersedes"),
     "evidence": ("source", "quote"),
@@ -63,6 +64,13 @@ def bucket_named(words: str) -> str | None:
     return _BUCKETS.get(_plain(words))
 
 
+def bucket_within(words: str) -> str | None:
+    """For a line that is certainly a heading: `Constraints & preferences`, `Immediate next steps`."""
+    plain = _plain(words).split()
+    runs = [plain[:2], plain[:1], plain[-2:], plain[-1:]] if len(plain) <= 5 else []
+    return next(filter(None, (_BUCKETS.get(" ".join(run)) for run in runs if run not in (["next"], ["todo"]))), None)
+
+
 def field_named(words: str, bucket: str) -> str | None:
     field = _FIELDS.get(_plain(words))
     return field if field in _FIELDS_OF.get(bucket, ()) else None
@@ -73,4 +81,13 @@ def value_named(words: str) -> str | None:
 
 
 def means_nothing(words: str) -> bool:
-    return "`" not in words and _plain(words) in _NOTHING and (any(map(str.isalpha, words)) or not words.strip("-—– ."))
+    """`None`, `None stated by the user.`, `No open questions yet`; but not `None of the tests may be skipped`."""
+    if "`" in words or not any(map(str.isalpha, words)):
+        return not words.strip("-—– .")
+    first, _, rest = _plain(words).partition(" ")
+    if first in ("no", "keine") and rest.removesuffix(" yet").removeprefix("new ") in _BUCKETS:
+        return True
+    explained = first == "none" and (
+        rest.startswith(_AFTER_NONE) or words.strip("*_( ")[4:].lstrip(" *_")[:1] in "—–(."
+    )
+    return explained or _plain(words) in _NOTHING

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from cairn import hosts
+from cairn import hosts, secrets
 from cairn.cli import inputs
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
@@ -47,22 +47,24 @@ def _given(workspace: Workspace, options: Namespace) -> Json:
 
     if options.source or options.endpoint:
         raise CairnError(tr("--source and --endpoint go with --mode."))
-    brief = explicit.read(inputs.read_text(options.file, MAX_BYTES), options.file or "")
+    brief = explicit.read(text := inputs.read_text(options.file, MAX_BYTES), options.file or "")
     if brief.form != "brief":
         raise CairnError(handoff.no_headings())
-    return handoff.hand_off(workspace, brief, in_context=not options.session, required=options.require)
+    return handoff.hand_off(
+        workspace, brief, in_context=not options.session, required=secrets.outside_secrets(options.require, text)
+    )
 
 
 def _condensed(workspace: Workspace, options: Namespace) -> Json:
     from functools import partial
 
     from cairn import writers
-    from cairn.brief import MAX_BYTES, lines
+    from cairn.brief import MAX_BYTES
     from cairn.condense import condensing, permission
 
     permission.require(workspace, options.mode)  # before anything is read
     path = options.source or options.file
-    source = lines.normalise(inputs.read_text(path, MAX_BYTES)) if path or not workspace.session else None
+    source = inputs.read_text(path, MAX_BYTES) if path or not workspace.session else None
     order = condensing.Order(options.mode, source, options.require)
     return condensing.condense(workspace, order, partial(writers.find, workspace, options.mode, options.endpoint))
 

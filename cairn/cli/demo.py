@@ -12,8 +12,7 @@ from pathlib import Path
 from cairn import config
 from cairn.errors import CairnError
 from cairn.i18n import tr
-from cairn.install import bundle
-from cairn.support import streams
+from cairn.support import relaunch, streams
 
 _SUMMARY = """\
 <summary>
@@ -52,7 +51,7 @@ class _Stage:
     def send(self, *arguments: str, session: str = "today", **payload: object) -> str:
         transcript = str(self.project.parent / f"{session}.jsonl")
         done = subprocess.run(
-            bundle.command(*arguments, home=self._environment["CAIRN_HOME"]),
+            relaunch.command(*arguments, home=self._environment["CAIRN_HOME"]),
             input=json.dumps(
                 {"session_id": session, "cwd": str(self.project), "transcript_path": transcript, **payload}
             ),

@@ -44,11 +44,8 @@ def promote(options: Namespace) -> None:
 
 def render(options: Namespace) -> None:
     workspace = hosts.workspace()
-    store = remembering.store_of(workspace)
-    text = store.read(lambda index: page.render(index, store.root))
+    streams.write(remembering.store_of(workspace).refresh_page())
     report_damage(workspace)
-    streams.write(text)
-    page.write(store.folder, text)
 
 
 def check(options: Namespace) -> int:

@@ -1,4 +1,4 @@
-"""Starts Cairn again: in a second pane of the terminal in use, or in the background."""
+"""Starts Cairn in a second pane of the terminal in use."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 
-from cairn.install import bundle
+from cairn.support import relaunch
 
 _PASSED_ON = ("CAIRN_HOME", "CAIRN_CODEX_SESSIONS", "CAIRN_WINDOW", "CAIRN_LANG", "CODEX_HOME", "HOME")
 _ITERM = """on run arguments
@@ -20,19 +20,10 @@ end run"""
 
 def open_beside(arguments: list[str]) -> bool:
     """False where the terminal has no panes, or refuses."""
-    command = _splitter(bundle.command(*arguments))
+    command = _splitter(relaunch.command(*arguments))
     if not command or not shutil.which(command[0]):
         return False
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
-
-
-def start_detached(arguments: list[str]) -> None:
-    subprocess.Popen(
-        bundle.command(*arguments),
-        stdin=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=sys.platform != "win32",
-    )
 
 
 def _splitter(cairn: list[str]) -> list[str]:

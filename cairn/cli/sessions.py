@@ -67,7 +67,7 @@ def forget(options: Namespace) -> None:
     workspace = hosts.workspace()
     if options.session is not None and (options.project or not options.session.strip()):
         raise CairnError(tr("Name one session, or pass --project."))
-    session = forgetting.session_named(workspace, options.session) if options.session else ""
+    session = forgetting.session_named(workspace, hosts.every(), options.session) if options.session else ""
     what = tr("session {id}", id=session) if session else tr("all of {path}", path=workspace.project.main_worktree)
     inputs.confirm(tr("Erase {what} from Cairn's ledger and history, for good?", what=what), options.yes)
     for copy in forgetting.forget(workspace, hosts.every(), session):

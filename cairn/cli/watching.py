@@ -11,7 +11,7 @@ from cairn import config, hosts, zone
 from cairn.errors import CairnError
 from cairn.hosts.codex import rollout, sessions
 from cairn.i18n import tr
-from cairn.support import clock, files, streams
+from cairn.support import clock, files, relaunch, streams
 from cairn.support.fastjson import text_at
 from cairn.support.text import digest, printable
 
@@ -78,14 +78,12 @@ def window(options: Namespace) -> None:
 
 def tab(options: Namespace) -> None:
     """The watcher runs while its marker file holds its token, so nothing is ever ended by a stale process id."""
-    from cairn.cli import panes
-
     gauge = _Gauge(options)
     if not sys.stdout.isatty():
         raise CairnError(tr("`cairn tab` sets a terminal's title, so run it in a terminal."))
     if not options.token:
         files.write(_marker(), token := os.urandom(8).hex())
-        panes.start_detached(["tab", f"--token={token}", f"--session={gauge.pin}"])
+        relaunch.start_detached("tab", f"--token={token}", f"--session={gauge.pin}")
         return streams.show(tr("The title shows the zone until `cairn stop`."))
     marker = _marker()
     while files.read_bytes(marker).decode() == options.token:

@@ -45,6 +45,7 @@ def condense(workspace: Workspace, order: Order, find_writer: Callable[[int, boo
         raise CairnError(
             tr("The source is too large: the limits are {mb} MB and {n} named values.", mb=MAX_BYTES >> 20, n=MAX_SPANS)
         )
+    order = order._replace(required=secrets.outside_secrets(order.required, source))
     source = secrets.redact(wrapper.strip(source))
     if not source.strip():
         raise CairnError(tr("There is nothing to condense: the source is empty."))

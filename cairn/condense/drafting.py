@@ -9,7 +9,7 @@ from cairn import secrets
 from cairn.brief import KINDS, Brief, lines, markdown, schema, summary
 from cairn.brief.freezing import Frozen
 from cairn.condense import parts
-from cairn.condense.writer import Writer, WriterError
+from cairn.condense.writer import RateLimitError, Writer, WriterError
 from cairn.i18n import tr
 from cairn.support import fastjson
 
@@ -83,8 +83,8 @@ class _Part:
             self.tries += 1
             try:
                 return self._take(*self._writer.write(self._instructions(), self._text, self._tokens))
-            except WriterError:
-                if self.tries >= 2:
+            except WriterError as error:
+                if self.tries >= 2 or isinstance(error, RateLimitError):
                     raise
 
     def _instructions(self) -> str:
@@ -108,7 +108,7 @@ class _Part:
         """The answer is parsed before it is restored, so that no frozen text can pass for its structure."""
         if truncated:
             raise WriterError(tr("The model's answer was cut off."))
-        answer = secrets.redact(answer)
+        answer = secrets.redact(answer.partition("</think>")[2] if answer.lstrip().startswith("<think>") else answer)
         written = summary.extract(answer) if summary.tagged_blocks(answer) else markdown.parse(answer)
         if not written.item_count or schema.problems(written.buckets):
             raise WriterError(tr("The model's answer is not a valid brief."))
@@ -131,7 +131,11 @@ class _Part:
             blocks = [line for line in lines.scan(rows) if line.code is not None]
             if len(blocks) == 1 and blocks[0].end == len(rows) and len(rows) - blocks[0].start > 2:
                 label = " ".join([restored.get("label", ""), *rows[: blocks[0].start]]).strip(" :")
-                return {"label": label, "text": "\n".join(rows[blocks[0].start + 1 : -1]), "language": blocks[0].text}
+                return {
+                    "label": label,
+                    "text": "\n".join(rows[blocks[0].start + 1 : -1]).removesuffix("\r"),
+                    "language": blocks[0].text,
+                }
             if (text := restored["text"]).count("`") == 2 and text[0] == text[-1] == "`":
                 return {**restored, "text": text[1:-1]}
         return restored

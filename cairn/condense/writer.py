@@ -13,6 +13,10 @@ class WriterError(CairnError):
     """The model gave no usable answer."""
 
 
+class RateLimitError(WriterError):
+    """The provider asks to be left alone for longer than Cairn waits."""
+
+
 class Answer(NamedTuple):
     text: str
     truncated: bool

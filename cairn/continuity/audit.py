@@ -16,7 +16,7 @@ from cairn.history.store import SEARCHED, History, Transcript
 from cairn.i18n import tr
 from cairn.support import clock
 from cairn.support.database import IN_MEMORY
-from cairn.support.text import digest, squeeze
+from cairn.support.text import digest, squeeze, stands_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,6 +64,7 @@ def of_transcript(workspace: Workspace, history: History, transcript: Transcript
     events = history.thread(transcript, (*SEARCHED, "compaction", "summary"))
     reports: list[Json] = []
     before: list[Event] = []
+    earlier: list[Event] = []
     for place, event in enumerate([*events, None]):
         if event and event.kind != "compaction":
             before += [event] if event.kind in SEARCHED else []
@@ -76,8 +77,8 @@ def of_transcript(workspace: Workspace, history: History, transcript: Transcript
             )
             summary = next((e.text for e in events[place + 1 : place + 2] if e.kind == "summary"), summary)
             report = _Report(workspace, transcript, event, summary, text)
-            reports.append({"number": len(reports) + 1, **report.of(before, moment)})
-        before = []
+            reports.append({"number": len(reports) + 1, **report.of(before, earlier, moment)})
+        before, earlier = [], (earlier + [each for each in before if each.kind == "user"])[-300:]
     return reports
 
 
@@ -90,9 +91,13 @@ class _Report:
         self._summary, self._injected = squeeze(summary or ""), squeeze(injected)
         self._facts: dict[tuple[str, str], Json] = {}
 
-    def of(self, events: list[Event], moment: float) -> Json:
+    def of(self, events: list[Event], earlier: list[Event], moment: float) -> Json:
         retained = set(self._boundary.detail.split()) if self._boundary else set()
         root = self._transcript.progress["state"].get("root", "")
+        paths = {event.text for event in events if event.kind == "edit"}
+        for event in earlier:  # a rule still holds in later contexts
+            for rule in messages.rules_in(event.text)[:10]:
+                self._add("constraint", rule, event.id, retained=digest(messages.key(event.text)) in retained)
         for event in events:
             if event.kind == "user" and not messages.is_assent(event.text):
                 self._message(event, digest(messages.key(event.text)) in retained)
@@ -100,7 +105,9 @@ class _Report:
                 for token in tokens.opaque_in(event.text):
                     self._add("value", token, event.id)
             elif event.kind == "edit":
-                self._add("file", trail.relative(event.text, self._transcript), event.id, os.path.basename(event.text))
+                path, name = trail.relative(event.text, self._transcript), os.path.basename(event.text)
+                is_unique = all(other == event.text or os.path.basename(other) != name for other in paths)
+                self._add("file", path, event.id, name if is_unique else path)
             elif event.kind == "command":
                 for _, action in shell.steps(event.text, root):
                     self._add("command", action, event.id)
@@ -130,7 +137,13 @@ class _Report:
     def _add(self, kind: str, text: str, name: str, sign: str = "", retained: bool = False) -> None:
         """A fact counts as present where its `sign`, or else its text, stands word for word."""
         sign = squeeze(sign or text).rstrip(".")
-        by_host, by_cairn = retained or sign in self._summary, sign in self._injected
+        whole = len(sign) < messages.LEAST  # a longer one was cut, perhaps in a word
+        signs = [sign] if " " in sign or kind != "command" else [f"`{sign}`", f"- {sign} ", f"&& {sign} "]
+        by_host, by_cairn = (
+            any(stands_in(each, text) if whole else each in text for each in signs)
+            for text in (self._summary, self._injected)
+        )
+        by_host = by_host or retained
         fact = {"kind": kind, "text": text, "id": name, "host": by_host or (None if self._encrypted else False)}
         fact.update(cairn=by_cairn, fate="kept" if by_host else "restored" if by_cairn else "searchable")
         self._facts.setdefault((kind, squeeze(text).rstrip(".")), fact)

@@ -78,11 +78,10 @@ def request(standing: list[Entry]) -> str:
 
 
 def _standing(workspace: Workspace, state: sessions.State) -> list[Entry]:
-    """The chain's own entries, then the others that its context was given."""
+    """The chain's own entries, then the other decisions that its context was given. Never another chain's task."""
     ledger = workspace.ledger
     constraints = [entry for holder in injection.binding(workspace) for entry in ledger.held(holder, "constraint", 40)]
     given = [entry for entry in map(ledger.get, state.notes.get("given", [])[:80]) if entry and entry.is_current]
-    constraints += [entry for entry in given if entry.kind == "constraint"]
     decisions = ledger.held(holders.chain(workspace.session), "decision", 40)
     decisions += [entry for entry in given if entry.kind == "decision"]
     return list({entry.id: entry for entry in constraints + decisions}.values())

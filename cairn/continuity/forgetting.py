@@ -13,12 +13,12 @@ from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.ledger import erasing
 from cairn.support import fastjson, files
-from cairn.support.text import digest
 
 
-def session_named(workspace: Workspace, name: str) -> str:
+def session_named(workspace: Workspace, hosts: Iterable[Host], name: str) -> str:
     """`name` is an id, or a unique prefix of one."""
-    fitting = sorted(known for known in _known_sessions(workspace) if known.startswith(name))
+    unread = {source.session for source in importing.past_sessions(workspace, hosts)}
+    fitting = sorted(known for known in _known_sessions(workspace) | unread if known.startswith(name))
     if name in fitting or len(fitting) == 1:
         return name if name in fitting else fitting[0]
     if fitting:
@@ -34,12 +34,7 @@ def forget(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> li
         (s["id"], s["transcript"]) for s in sessions.recent(project)
     ]
     paths += [(source.session, source.path) for source in importing.past_sessions(workspace, hosts)]
-    marks = {digest(path): files.size_of(path) for owner, path in paths if path and session in ("", owner)}
-    files.write(
-        reading.forgotten_path(workspace),
-        fastjson.dumps({**files.read_object(reading.forgotten_path(workspace)), **marks}),
-        durable=True,
-    )
+    reading.mark_unreadable(workspace, "erased", [path for owner, path in paths if session in ("", owner)])
     for path in pending.waiting(project.id):
         if session in ("", fastjson.text_at(files.read_object(path), "origin", "session")):
             files.remove(path)
@@ -48,7 +43,7 @@ def forget(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> li
         history.database.delete()
         project.unregister()
     elif history.exists:
-        history.erase(session)
+        history.erase(session, {entry.id for entry in workspace.ledger.entries(session=session)})
     erasing.erase(workspace.ledger, session)
     files.remove(*files.starting_with(config.home_path("index", project.id + ".")))
     if not session:

@@ -28,6 +28,7 @@ class Reply:
 
     def __init__(self, context: str = "", notice: str = "") -> None:
         self.context, self.notice = context, notice
+        self.rebuild_in = ""  # a project whose memory index is too far behind for a hook to catch up
 
 
 class Host:

@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 FRESH_DAYS = 7
 
 
-def for_new_session(workspace: Workspace, predecessor: str, transcript: str) -> Injection:
-    """`predecessor` is the session whose brief comes first, if it has one."""
+def for_new_session(workspace: Workspace, predecessors: list[str], transcript: str) -> Injection:
+    """`predecessors` are the sessions whose brief comes first, the nearest first."""
     project, ledger, pick = workspace.project, workspace.ledger, Selection(workspace)
-    own = ledger.brief_of(holders.chain(predecessor))
+    own = ledger.brief_of(*map(holders.chain, predecessors))
     if project.is_home and not own:
         return "", []
     brief = own or ledger.last_brief(project.worktree, project.branch)
@@ -53,7 +53,7 @@ def for_new_session(workspace: Workspace, predecessor: str, transcript: str) -> 
         pick.decisions(source),
         *([*pick.items(source), pick.prose(own)] if own else []),
         pick.earlier_decisions(),
-        *([] if project.is_home else pick.past_trail(transcript, predecessor, FRESH_DAYS)),
+        *([] if project.is_home else pick.past_trail(transcript, predecessors[0], FRESH_DAYS)),
         *pick.memory([]),
     ]
     return _pack(workspace, opening, sections, pick, even_if_empty=bool(brief))
@@ -116,18 +116,19 @@ def _standing(workspace: Workspace, pick: Selection) -> list[Section]:
 
 def _settled_by(incoming: Brief, summary: str) -> Callable[[Entry], bool]:
     """Tells which entries the summary holds, replaces or ends."""
-    named = set()
-    for bucket, items in incoming.buckets.items():
-        for item in items:
-            named.update(item.get("supersedes", ()))
-            if bucket == "discarded" or item.get("text") != item.get("id"):  # a bare id tells the agent nothing
-                named.add(item.get("id"))
-    squeezed = squeeze(summary)
+    closed = {name for item in incoming.items() for name in item.get("supersedes", ())}
+    closed.update(item.get("id") for item in incoming.buckets["discarded"])
+    standing = incoming.buckets["decisions"] + incoming.buckets["constraints"]
+    restated = {item["id"]: item["text"] for item in standing if "id" in item}
+    wordings, squeezed = {squeeze(item["text"]).rstrip(".") for item in standing}, squeeze(summary)
 
     def holds(entry: Entry) -> bool:
         if entry.kind == "verbatim":
             return entry.text in summary and not _has_blank_run(entry.text)
-        return entry.id in named or squeeze(entry.text).rstrip(".") in squeezed
+        text, again = squeeze(entry.text).rstrip("."), restated.get(entry.id, "")
+        # "(unchanged)", or the request's own shortened line, is no restatement; nor is a few words in passing.
+        in_full = len(again) > len(text) / 3 and again != entry.id and not again.startswith("(") and "…" not in again
+        return entry.id in closed or in_full or text in wordings or (len(text) >= 25 and text in squeezed)
 
     return holds
 

@@ -6,11 +6,11 @@ from cairn.support.text import clip, squeeze
 
 LEAST = 200  # characters of a message that are always kept
 _RULE_WORDS = frozenset(
-    """never always don't dont mustn't shouldn't must avoid forbidden
+    """never always don't dont mustn't shouldn't must avoid forbidden refrain
     nie niemals immer darf darfst muss musst""".split()  # noqa: SIM905
 )
-# These make a rule only at a sentence's beginning: "No new dependencies", "Use only the standard library".
-_RULE_OPENINGS = ("no ", "only ", "stop ", "keep ", "leave ", "use only ", "kein", "nur ", "nicht ")
+# These make a rule only at a sentence's beginning: "No new dependencies", "Use pnpm, not npm".
+_RULE_OPENINGS = ("no ", "only ", "stop ", "keep ", "leave ", "use ", "kein", "nur ", "nicht ")
 _CORRECTING_WORDS = frozenset(
     "no nope not wrong instead actually undo revert nein nicht falsch stattdessen".split()  # noqa: SIM905
 )
@@ -41,7 +41,8 @@ def rules_in(text: str) -> list[str]:
         said = [(before, word) for before, word in zip(["", *words], words) if word in _RULE_WORDS]
         orders = any(before not in _NO_RULE_AFTER or word in ("must", "never", "always") for before, word in said)
         opening = sentence.lower().lstrip(" -*").removeprefix("please ").removeprefix("bitte ")
-        if (orders or opening.startswith(_RULE_OPENINGS)) and not sentence.rstrip().endswith("?"):
+        is_question = sentence.rstrip().endswith("?") and words[-1:] not in (["ok"], ["okay"], ["please"])
+        if (orders or opening.startswith(_RULE_OPENINGS)) and not is_question:
             found.append(squeeze(sentence))
     return found
 
@@ -63,10 +64,13 @@ def forms(text: str, name: str, longest: int) -> list[str]:
         return [whole if len(text) < len(flat) + 40 else f"- {flat}"]
     mark = f"[… {name}]"
     found = [f"- {flat[:LEAST]}{mark}"]
-    if later := [rule for rule in rules_in(text) if rule not in flat[:LEAST]]:
-        found.append(f"{found[0]} {clip(' […] '.join(later), 400)}")
+    # A rule may stand anywhere, and what to do with a paste often comes after it.
+    last = squeeze(text.rstrip().rpartition("\n")[2]) if longest else ""
+    later = [part for part in dict.fromkeys([*rules_in(text), last]) if part not in flat[:LEAST] and len(part) <= 300]
+    ending = f" {clip(' […] '.join(later), 500)}" if later else ""
+    found += [found[0] + ending] if ending else []
     if len(text) <= longest:
         found.append(whole)
     elif longest > 1000:
-        found.append(f"- {text[:longest]}{mark}".replace("\n#", "\n  #"))
+        found.append(f"- {text[:longest]}{mark}{ending}".replace("\n#", "\n  #"))
     return found

@@ -21,28 +21,60 @@ if TYPE_CHECKING:
 AT_TURN_END, AT_START, AT_COMPACTION = 0.1, 0.1, 0.5
 
 
-def source(workspace: Workspace, path: str, session: str, host: str, worktree: str) -> Source:
+def source(workspace: Workspace, path: str, session: str, host: str, worktree: str, *, asked: bool = True) -> Source:
+    """What was said while history was off is read only when the user has `asked` for it."""
     from cairn.history.ingest import Source
 
-    found = Source(path, session, host, workspace.host_named(host).reader)
-    found.worktree, found.skip = worktree, files.read_object(forgotten_path(workspace)).get(digest(path), 0)
+    found, marks = (
+        Source(path, session, host, workspace.host_named(host).reader),
+        files.read_object(_marks_path(workspace)),
+    )
+    skips = [fastjson.number_at(marks, why, _name(path)) or 0 for why in ("erased", "unrecorded")[: 1 if asked else 2]]
+    found.worktree, found.skip = worktree, int(max(skips))
     return found
 
 
-def forgotten_path(workspace: Workspace) -> str:
-    """For each erased transcript, by a digest of its path, the size up to which it must not be read again."""
-    return config.home_path("projects", workspace.project.id + ".forgotten")
+def mark_unreadable(workspace: Workspace, why: str, paths: list[str]) -> None:
+    """As far as these transcripts go now, they are "erased" or "unrecorded"."""
+    with files.Lock(config.home_path("config.lock")):
+        marks = files.read_object(_marks_path(workspace))
+        sizes = {**marks.get(why, {}), **{_name(path): files.size_of(path) for path in paths if files.size_of(path)}}
+        marks[why] = sizes if why == "erased" else dict(list(sizes.items())[-100:])
+        files.write(_marks_path(workspace), fastjson.dumps(marks), durable=why == "erased")
+
+
+def _marks_path(workspace: Workspace) -> str:
+    return config.home_path("projects", workspace.project.id + ".unread")
+
+
+def _name(path: str) -> str:
+    return digest(os.path.basename(path))  # a host may move the file to its archive
 
 
 def own(workspace: Workspace, path: str, seconds: float | None) -> None:
     """The calling session's transcript."""
-    if files.size_of(path) and (history := workspace.history):
-        from cairn.history import ingest
+    if not files.size_of(path):
+        return
+    if not (history := workspace.history):
+        return mark_unreadable(workspace, "unrecorded", [path])
+    from cairn.history import ingest
 
-        found = source(workspace, path, workspace.session, workspace.host.name, workspace.project.worktree)
-        found.branch = workspace.project.branch
-        ingest.read(history, found, _deadline(seconds))
-        prune(workspace, history, hurried=True)
+    found = source(workspace, path, workspace.session, workspace.host.name, workspace.project.worktree, asked=False)
+    found.branch = workspace.project.branch
+    ingest.read(history, found, _deadline(seconds))
+    prune(workspace, history, hurried=True)
+
+
+def subagents_edits(workspace: Workspace, paths: list[str]) -> None:
+    own(workspace, workspace.transcript, AT_TURN_END)
+    if (
+        workspace.has_history
+        and (history := workspace.history)
+        and (transcript := history.of_session(workspace.session))
+    ):
+        from cairn import secrets
+
+        history.note_edits(transcript, [secrets.redact(path) for path in paths])
 
 
 def others(workspace: Workspace, seconds: float | None) -> None:
@@ -59,7 +91,7 @@ def others(workspace: Workspace, seconds: float | None) -> None:
         if not (unchanged and known and (deadline or not known.progress["gaps"])):
             from cairn.history import ingest
 
-            ingest.read(history, source(workspace, path, *whose), deadline)
+            ingest.read(history, source(workspace, path, whose[0], whose[1], whose[2], asked=False), deadline)
         if deadline and time.monotonic() > deadline:
             break
     prune(workspace, history, hurried=seconds is not None)

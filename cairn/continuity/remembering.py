@@ -54,7 +54,7 @@ def confirm(workspace: Workspace, note: Note, anchor: str, relative_to: str) -> 
     if note.status != "current" or not (anchor or note.anchor):
         raise CairnError(tr("{id} is not a current memory with an anchor.", id=note.id))
     root = workspace.project.worktree
-    keys = anchors.describe(root, anchor or note.place, relative_to if anchor else root)
+    keys = anchors.describe(root, anchor or anchors.whereabouts(root, note), relative_to if anchor else root)
     kept = {name: note.record.get(name) for name in ("kind", "topic_key", "title", "body", "why")}
     # Two branches that confirm the same thing agree on the id, so their merge has it once.
     record = {"op": "save", "id": digest(f"{note.id} {keys}")[:12], "ts": 0, **kept, **keys}
@@ -73,11 +73,16 @@ def promote(workspace: Workspace, entry: Entry) -> Json:
         raise CairnError(tr("{id} is not a current decision or constraint.", id=entry.id))
     rejected = "; ".join(entry.data.get("alternatives", ()))
     why = [entry.data.get("why", ""), f"({tr('Alternatives')}: {rejected})" if rejected else ""]
-    return save(workspace, kind, {"title": clip(entry.text, MAX_TITLE), "body": entry.text, "why": " ".join(why)})
+    body = entry.text
+    if len(body) > MAX_BODY:  # the rest goes on where there is room for it
+        body, why = body[: MAX_BODY - 1] + "…", ["…" + body[MAX_BODY - 1 :], *why]
+    return save(workspace, kind, {"title": clip(entry.text, MAX_TITLE), "body": body, "why": " ".join(why)})
 
 
 def stale(workspace: Workspace) -> list[Note]:
     notes = workspace.memory.read(lambda index: index.anchored()) if workspace.memory else []
+    if workspace.memory:
+        workspace.memory.refresh_page()
     return [note for note in anchors.examine(workspace.project.worktree, notes) if note.problem]
 
 

@@ -24,6 +24,10 @@ def during(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
         state.update(paid=state.notes.get("paid") and call.event != "prompt")
         parts.append(_corrections(state))
         parts.append(_nudge(workspace, call, state))
+    if call.edited and call.agent:
+        from cairn.continuity import reading
+
+        errors.attempt(call.event, lambda: reading.subagents_edits(workspace, call.edited))
     if call.edited:
         errors.attempt(call.event, lambda: parts.append(_notes_on_edit(workspace, call, state)))
     return Reply("\n".join(filter(None, parts)), "" if call.agent else unseen_notice(state))

@@ -31,6 +31,7 @@ class State:
     """One session's notes. `with state as notes:` changes them safely beside parallel hooks.
 
     project, folder, host, transcript: where the session runs
+    follows:      the sessions that it was cleared or forked from, the nearest first
     told, given:  when this context last got an injection, and the ids that it holds
     compacting:   a compaction has begun; `summary` is its text, if that came before the session's restart
     owed, paid:   an injection is due after a compaction; it has been given

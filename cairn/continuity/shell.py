@@ -8,26 +8,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.history.event import Event
 
-_LOOKING = {
-    *("ls", "cat", "head", "tail", "grep", "egrep", "rg", "find", "fd", "wc", "echo", "sed", "sleep", "true"),
-    *("less", "sort", "uniq", "cut", "cairn"),
-}
-_SETTING_UP = ("cd", "export", "source", ".")
-# Once done, these are seldom wanted again.
-_ONE_OFF = (
-    "git commit",
-    "git add",
-    "git mv",
-    "git rm",
-    "mkdir",
-    "mv ",
-    "cp ",
-    "rm ",
-    "touch",
-    "chmod",
-    "printf",
-    "awk",
-)
+_LOOKING = {"ls", "cat", "head", "tail", "grep", "rg", "find", "wc", "echo", "sed", "sleep", "true", "cairn", "nl", ""}
+_FILTERS = {*_LOOKING, "egrep", "less", "sort", "uniq", "cut"}
+_SETTING_UP = ("cd", "export", "source", ".", "set")
+_CONTROL = {"for", "while", "if", "case", "do", "then", "function", "{", "("}
+_MAX_LINES = 8
 
 
 class Step:
@@ -43,8 +28,8 @@ class Step:
         return f"{self.context} && {self.action}" if self.context else self.action
 
     @property
-    def is_passing_thing(self) -> bool:
-        return self.runs == 1 and (self.action.startswith(_ONE_OFF) or len(self.action) > 200)
+    def is_one_off(self) -> bool:
+        return self.runs == 1 and (self.action.startswith("git commit") or len(self.action) > 200)
 
 
 def distinct(events: list[Event], root: str) -> list[Step]:
@@ -66,20 +51,46 @@ def distinct(events: list[Event], root: str) -> list[Step]:
 
 def steps(command: str, root: str) -> list[tuple[str, str]]:
     """Each step that does something, with its context, and without what only filters its output."""
-    if "\n" in command.strip():
-        return []  # a script that was written for the moment
     context: list[str] = []
     found = []
-    for step in _split(command, "&&"):
+    for step in (step for line in _lines(command) for step in _split(line, "&&")):
         parts = _split(step, "|")
-        while len(parts) > 1 and _program(parts[-1]) in _LOOKING and "||" not in step:
+        while len(parts) > 1 and _program(parts[-1]) in _FILTERS and "||" not in step:
             parts.pop()
         action = squeeze("|".join(parts)).removesuffix("2>&1").strip()
         if _program(action) in _SETTING_UP and ";" not in action:
-            context += [] if action.replace('"', "") in (f"cd {root}", f"cd {root}/") else [action]
-        elif any(_program(part) not in (*_LOOKING, "") for piece in _split(action, ";") for part in _split(piece, "|")):
+            context += _from_root(action, root)
+        elif "<<" not in action and _does_something(action):
             found.append((" && ".join(context), action))
     return found
+
+
+def _lines(command: str) -> list[str]:
+    """Without comments and here-documents. A longer script was written for the moment, and has none."""
+    if "\n" not in command:
+        return [command]
+    kept, closer = [], ""
+    for row in command.replace("\\\n", " ").split("\n"):
+        if closer:
+            closer = "" if row.strip() == closer else closer
+        elif not row.lstrip().startswith("#"):
+            kept.append(row)
+            closer = _program(row.partition("<<")[2].lstrip("-")).strip("'\"") if "<<<" not in row else ""
+    rows = [row for row in _split("\n".join(kept), "\n") if row.strip()]
+    return rows if len(rows) <= _MAX_LINES and _CONTROL.isdisjoint(map(_program, rows)) else []
+
+
+def _does_something(action: str) -> bool:
+    return any(_program(part) not in _LOOKING for piece in _split(action, ";") for part in _split(piece, "|"))
+
+
+def _from_root(action: str, root: str) -> list[str]:
+    """A `cd` relative to the project, or nothing if it only goes there."""
+    folder = action.removeprefix("cd ").strip("'\"").rstrip("/")
+    if not root or not (folder + "/").startswith(root + "/"):
+        return [action] if _program(action) != "set" else []
+    below = folder[len(root) + 1 :]
+    return [f'cd "{below}"' if " " in below else f"cd {below}"] if below else []
 
 
 def _program(step: str) -> str:

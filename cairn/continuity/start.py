@@ -33,7 +33,9 @@ def begin(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
                 notes.get("said", {}).pop("", None)
 
     attempt(call.event, remember)
-    return Reply(text)
+    reply = Reply(text)
+    reply.rebuild_in = workspace.project.worktree if workspace.memory_wants_rebuild else ""
+    return reply
 
 
 def _compose(workspace: Workspace, call: Call, state: sessions.State) -> tuple[str, list[str], bool]:
@@ -52,7 +54,9 @@ def _compose(workspace: Workspace, call: Call, state: sessions.State) -> tuple[s
         attempt(call.event, lambda: state.update(told=parent.get("told"), given=parent.get("given")))
     if call.cause in ("resume", "fork") and (told := state.notes.get("told")):
         return (*injection.news(workspace, told, state.notes.get("given", [])), False)
-    return (*injection.for_new_session(workspace, predecessor or call.session, call.transcript), True)
+    line = [predecessor, *sessions.State(predecessor).notes.get("follows", [])[:10]] if predecessor else []
+    attempt(call.event, lambda: state.update(follows=line))
+    return (*injection.for_new_session(workspace, line or [call.session], call.transcript), True)
 
 
 def inherit(workspace: Workspace, predecessor: str) -> None:

@@ -4,18 +4,26 @@ from __future__ import annotations
 
 import re
 
+from cairn.secrets import judging
+
 _TOKEN = re.compile(r"[A-Za-z0-9][\w-]{10,200}[A-Za-z0-9]", re.ASCII)
 _HEX = re.compile(r"[0-9a-fA-F-]+")
 _SWITCH = re.compile(r"[A-Za-z]\d|\d[A-Za-z]")
+_WORDS = re.compile(r"[a-z]*(?:[A-Z][a-z]{2,}|By|To|Id|Of|In|[_-][a-z]+)+")
 _MAX_LOOKS = 2000
 
 
-def opaque_in(text: str) -> list[str]:
-    """Twelve characters or more, and no words that a model could reason about."""
+def opaque_in(text: str, *, numbers: bool = False) -> list[str]:
+    """Twelve characters or more, and no words that a model could reason about. It may well reason about `numbers`."""
     return [
         token
         for token in dict.fromkeys(_TOKEN.findall(text))
-        if len(_SWITCH.findall(token)) >= 2 or (_HEX.fullmatch(token) and token.count("-") in (0, 4))
+        if (numbers if token.isdigit() else _HEX.fullmatch(token) and token.count("-") in (0, 4))
+        or (
+            not token.isdigit()
+            and (len(_SWITCH.findall(token)) >= 2 or judging.is_random(token))
+            and not _WORDS.fullmatch(token)
+        )
     ]
 
 

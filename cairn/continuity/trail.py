@@ -31,7 +31,8 @@ def to_continue(
     others = [t for t in others if t.session == preferred or t.branch in (branch, "") or not project.git_dir]
     others.sort(key=lambda t: (t.session != preferred, t.worktree != project.worktree))
     worked = (t for t in others if t.session in edited or workspace.ledger.brief_of(holders.chain(t.session)))
-    return next(worked, next(iter(others), None))
+    searched = (t for t in others if len(history.thread(t, ("user", "command"), 2)) > 1)
+    return next(worked, None) or next(searched, None) or next(iter(others), None)
 
 
 def glimpse(workspace: Workspace, history: History, transcript: Transcript) -> list[Section]:
@@ -72,17 +73,19 @@ def full(workspace: Workspace, history: History, transcript: Transcript, summary
         if event.kind == "user" and not messages.is_assent(event.text)
     }
     turns = sorted(said.values(), key=lambda turn: -turn[0])
-    request = turns[0][1] if turns else None
+    # A bare "no" or "2" answers a question about the request, and is shown with it.
+    current = next((number for number, (_, event) in enumerate(turns[:3]) if len(event.text) > 3), 0) + 1
+    request = [event for _, event in turns[:current]]
     turns = [(place, e) for place, e in turns if not kept_by_host or digest(messages.key(e.text)) not in kept_by_host]
-    turns = [(place, e) for place, e in turns if e is request or squeeze(e.text) not in held]
-    under_way = [Item("", *messages.forms(e.text, e.id, _LONGEST_REQUEST)) for _, e in turns if e is request]
+    turns = [(place, e) for place, e in turns if e in request or squeeze(e.text) not in held]
+    under_way = [Item("", *messages.forms(e.text, e.id, _LONGEST_REQUEST), place=at) for at, e in turns if e in request]
     search = workspace.host.hint("search")
     title = tr("The request under way") if summary is not None else tr("The last request")
     return [
         Section(title, under_way, selection.REQUEST, search),
         Section(
             tr("The user's earlier words (oldest first)"),
-            _words([turn for turn in turns if turn[1] is not request], start),
+            _words([turn for turn in turns if turn[1] not in request], start),
             selection.OWN_WORDS,
             search,
         ),
@@ -128,7 +131,7 @@ def _commands(workspace: Workspace, transcript: Transcript, events: list[Event],
         if step.failure:
             failing.setdefault(step.failure.seq, ([], step.failure))[0].insert(0, step)
         else:
-            passing = step.is_passing_thing or ((step.context, step.action) not in recent and step.runs == 1)
+            passing = step.is_one_off or ((step.context, step.action) not in recent and step.runs == 1)
             worked.append(Item("", f"- {step.line}", optional=passing))
     failures = []
     for steps, event in failing.values():

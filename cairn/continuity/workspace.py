@@ -6,7 +6,6 @@ import os
 
 from cairn import config
 from cairn.continuity import sessions
-from cairn.i18n import tr
 from cairn.project import Project
 
 TYPE_CHECKING = False
@@ -89,14 +88,12 @@ class Workspace:
         return self._memory
 
     def memory_damage(self) -> list[str]:
-        """The lines that were skipped when memory was last read."""
-        store = self._memory
-        if not store:
-            return []
-        return [
-            tr("{path}, line {n} was skipped: {problem}.", path=store.events_path, n=number, problem=problem)
-            for number, problem in store.damage
-        ]
+        """What the user should know of memory as it was last read."""
+        return self._memory.complaints() if self._memory else []
+
+    @property
+    def memory_wants_rebuild(self) -> bool:
+        return bool(self._memory and self._memory.wants_rebuild)
 
     @property
     def view_path(self) -> str:

@@ -11,73 +11,27 @@ STOP_WORDS = frozenset(
     aber als auch auf aus bei das dass dem den der des die ein eine einem einen einer es fur haben hat ich im ist mit
     nach nicht oder sich sie sind und vom von warum welche wie wir wird zu zum zur""".split()  # noqa: SIM905
 )
-_IRREGULAR = {
-    form: base
-    for line in [
-        "begin began begun",
-        " break broke broken",
-        " bring brought",
-        " build built",
-        " buy bought",
-        " catch caught",
-        "\n    child children",
-        " choose chose chosen",
-        " come came",
-        " draw drew drawn",
-        " drive drove driven",
-        " eat ate eaten",
-        " fall fell",
-        "\n    feel felt",
-        " find found",
-        " fly flew flown",
-        " forget forgot forgotten",
-        " freeze froze frozen",
-        " get got gotten",
-        "\n    give gave given",
-        " go went gone goes going",
-        " grow grew grown",
-        " hang hung",
-        " hear heard",
-        " hide hid hidden",
-        " hold held",
-        "\n    index indices",
-        " keep kept",
-        " know knew known",
-        " lead led",
-        " lose lost",
-        " make made",
-        " man men",
-        " mean meant",
-        " meet met",
-        "\n    pay paid",
-        " person people",
-        " run ran",
-        " say said",
-        " see saw seen",
-        " sell sold",
-        " send sent",
-        " show shown",
-        " sing sang sung",
-        "\n    speak spoke spoken",
-        " spend spent",
-        " stick stuck",
-        " take took taken",
-        " teach taught",
-        " tell told",
-        " think thought",
-        "\n    throw threw thrown",
-        " understand understood",
-        " use used using",
-        " win won",
-        " woman women",
-        " write wrote written",
-    ]
-    for base, *forms in [line.split()]
-    for form in forms
-}
+_FAMILIES = """
+    alias/aliases begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
+    child/children choose/chose/chosen come/came db/dbs draw/drew/drawn drive/drove/driven eat/ate/eaten
+    embed/embeds/embedded/embedding/embeddings fall/fell feel/felt find/found fly/flew/flown forget/forgot/forgotten
+    freeze/froze/frozen get/got/gotten give/gave/given go/went/gone/goes/going grow/grew/grown hang/hung hear/heard
+    hide/hid/hidden hold/held id/ids index/indices keep/kept know/knew/known lead/led lose/lost make/made man/men
+    mean/meant meet/met pay/paid person/people run/ran say/said see/saw/seen sell/sold send/sent show/shown
+    sing/sang/sung speak/spoke/spoken spend/spent status/statuses stick/stuck take/took/taken teach/taught tell/told
+    think/thought throw/threw/thrown understand/understood use/used/using win/won woman/women write/wrote/written
+"""
+_IRREGULAR = {form: forms[0] for family in _FAMILIES.split() for forms in [family.split("/")] for form in forms}
 # Each ending with what it leaves behind; the longer come first.
 _DERIVED = (
-    *(("ification", "ify"), ("ization", "ize"), ("isation", "ize"), ("ational", "ate"), ("ation", "ate")),
+    *(
+        ("ification", "ify"),
+        ("ization", "ize"),
+        ("isation", "ize"),
+        ("izer", "ize"),
+        ("ational", "ate"),
+        ("ation", "ate"),
+    ),
     *(("ator", "ate"), ("ility", "le"), ("ness", ""), ("ment", ""), ("ship", ""), ("hood", ""), ("ful", "")),
     *(("ally", ""), ("ly", ""), ("ency", "ent"), ("ence", "ent"), ("ance", "")),
     *(("tion", "t"), ("sion", "s"), ("ity", ""), ("ive", ""), ("able", ""), ("ical", "ic")),
@@ -88,7 +42,7 @@ _DERIVED = (
 def stem(word: str) -> str:
     """`word` is in lower case. Stems need only agree with each other, not be words."""
     word = _IRREGULAR.get(word, word)
-    if len(word) <= 3 or not (word.isascii() and word.isalpha()):
+    if word in ("embed", "alias") or len(word) <= 3 or not (word.isascii() and word.isalpha()):
         return word
     word = _uninflected(word)
     for ending, rest in _DERIVED:

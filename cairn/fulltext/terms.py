@@ -10,6 +10,7 @@ MAX_QUERY_WORDS = 32
 _WORD = re.compile(r"[^\W_]{1,80}(?:(?<=\b[a-zA-Z])(?:\+\+|#))?")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^A-Z\d]+|\d+")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japanese, Chinese, Korean
+_STRUCK = str.maketrans("łøđı", "lodi")  # letters whose mark Unicode does not separate
 _known: dict[str, str] = {}
 
 
@@ -47,10 +48,12 @@ def first_match(text: str, words: list[Word]) -> int:
 
 
 def _learn(word: str) -> str:
-    plain = word.casefold().replace("++", "plusplus").replace("#", "sharp")
+    plain = word.casefold().translate(_STRUCK).replace("++", "plusplus").replace("#", "sharp")
     is_compound = not (word.isalpha() and (word.islower() or word.istitle() or word.isupper()))
     parts = _HUMP.findall(word) if is_compound and word.isalnum() else []
-    parts = [stem(part.casefold()) for part in parts] if 1 < len(parts) <= 6 else []  # more is a hash
+    parts = (
+        [stem(part.casefold()) for part in parts] if 1 < len(parts) <= max(6, len(word) / 3) else []
+    )  # more is a hash
     _known[word] = " ".join([stem(plain), *parts])
     return _known[word]
 

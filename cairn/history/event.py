@@ -23,7 +23,7 @@ class Event:
     compaction  the trigger; digests of the messages that the host retains
     summary     the host's summary
     usage       the model; the window, if it is stated; the tokens in the context
-    rewind      only a code: how many turns were undone
+    rewind      as for user, or else a code: how many turns were undone
     """
 
     COLUMNS = "seq, transcript, position, kind, text, detail, code, record, time"
@@ -76,5 +76,5 @@ class Reader:
         return ""
 
     def seen(self, record: Json) -> list[tuple[str, bool]]:
-        """The texts that the model met here, Cairn's own aside, each with whether it is the model's own prose."""
+        """The texts that the model met here, Cairn's own aside, each with whether it only said or ran that itself."""
         return []

@@ -32,7 +32,7 @@ MAX_OTHER_CHARACTERS = 2000
 
 
 class Source:
-    """A transcript file. Reading starts at `skip`; what lies before that was erased at the user's wish."""
+    """A transcript file. Reading starts at `skip`; what lies before that is not to be recorded."""
 
     def __init__(self, path: str, session: str, host: str, reader: Callable[[Json], Reader]) -> None:
         self.path, self.session, self.host, self.reader = path, session, host, reader
@@ -69,7 +69,7 @@ class _Reading:
         progress, state = transcript.progress, transcript.progress["state"]
         before, offset, gaps = fastjson.dumps(progress), progress["offset"], progress["gaps"]
         if offset < self._size and not self.has_newest:
-            start = offset
+            start = offset = self._source.skip if offset < self._source.skip <= self._size else offset
             if self._hurried and self._size - offset > 2 * BATCH_BYTES:
                 self._parse(self._source.reader(state), 0, OVERLAP)  # only the beginning says whose it is
                 start = lines.start_before(self._file, self._size - BATCH_BYTES, offset)
@@ -137,8 +137,7 @@ class _Reading:
         known = history.at_path(source.path)
         if known and known.progress["check"] == self._check(known.progress["offset"]):
             return known
-        start = source.skip if not known and source.skip <= self._size else 0
-        progress: Json = {"offset": start, "check": self._check(start), "gaps": [], "state": {}}
+        progress: Json = {"offset": 0, "check": self._check(0), "gaps": [], "state": {}}
         name = well_formed(os.path.splitext(os.path.basename(source.path))[0][-36:])
         with history.database as database:
             if known:

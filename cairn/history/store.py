@@ -79,13 +79,13 @@ class History:
 
     def thread(self, transcript: Transcript, kinds: tuple[str, ...], limit: int = -1) -> list[Event]:
         """What led up to a transcript's end, oldest first: with what it continues, without what was rewound."""
-        wanted = ", ".join(f"'{kind}'" for kind in {*kinds, "user", "rewind"})
-        found: list[Row] = []
-        sql = f"""SELECT {Event.COLUMNS} FROM events WHERE transcript = ? AND position < ? AND kind IN ({wanted})
-            ORDER BY position DESC LIMIT ?"""
-        for part, end in self.lineage(transcript):
-            found += self.database.rows(sql, part.id, end, limit if limit < 0 else max(0, limit - len(found)))
-        return [event for event in _without_rewound([Event(row) for row in reversed(found)]) if event.kind in kinds]
+        frame, found = ("user", "compaction", "rewind"), []
+        for part, end in reversed(self.lineage(transcript)):
+            # The limit holds for each on its own, so that a long run of commands cannot push a request out.
+            rows = self._beside(part.id, end, -1, frame, limit)
+            rows += self._beside(part.id, end, -1, tuple({*kinds} - {*frame}), limit)
+            found += sorted(map(Event, rows), key=lambda event: event.position)
+        return [event for event in _without_rewound(found) if event.kind in kinds]
 
     def lineage(self, transcript: Transcript) -> list[tuple[Transcript, int]]:
         """It and the transcripts that it continues, each with the position where it is left."""
@@ -121,6 +121,16 @@ class History:
             sql = "UPDATE injections SET text = coalesce(?, text), summary = coalesce(?, summary)"
             self.database.run(sql + " WHERE transcript = ? AND position = ?", text, summary, *key)
 
+    def note_edits(self, transcript: Transcript, paths: list[str]) -> None:
+        """A subagent's, which its parent's transcript does not show. They take places in the last line read."""
+        end = transcript.progress["offset"] * STRIDE
+        with self.database as database:
+            sql = "SELECT max(position) FROM events WHERE transcript = ? AND position < ?"
+            first = max(database.value(sql, transcript.id, end) or 0, end - 16 * STRIDE) + 1
+            rows = [(transcript.id, place, path, time.time()) for place, path in zip(range(first, end), paths)]
+            database.run_many("INSERT INTO events VALUES (NULL, ?, ?, 'edit', ?, '', NULL, '', '', ?)", rows)
+            database.run("UPDATE transcripts SET edits = 1 WHERE id = ?", transcript.id)
+
     def injections(self, transcript: Transcript) -> list[Row]:
         """Each one's position, text, summary and time."""
         sql = "SELECT position, text, summary, read FROM injections WHERE transcript = ? ORDER BY position"
@@ -146,8 +156,12 @@ class History:
             )
         return True
 
-    def erase(self, session: str) -> None:
+    def erase(self, session: str, entry_ids: set[str]) -> None:
+        """Also takes that session's ledger entries out of what other sessions were given."""
         with self.database as database:
+            for row, text in database.rows("SELECT rowid, text FROM injections"):
+                kept = "\n- ".join(item for item in text.split("\n- ") if item[1:9] not in entry_ids)
+                database.run("UPDATE injections SET text = ? WHERE rowid = ?", kept, row)
             for table in ("events", "injections"):
                 database.run(
                     f"DELETE FROM {table} WHERE transcript IN (SELECT id FROM transcripts WHERE session = ?)", session
@@ -188,7 +202,7 @@ def _without_rewound(events: list[Event]) -> list[Event]:
         cut = len(kept)
         if event.kind == "rewind" and event.code and requests:
             cut = requests[max(0, len(requests) - event.code)]
-        elif event.kind == "user" and event.detail in cuts:
+        elif event.kind in ("user", "rewind") and event.detail in cuts:
             place, earlier = cuts[event.detail]
             if place < len(kept) and kept[place] is earlier and earlier.record != event.record:
                 cut = place

@@ -28,6 +28,10 @@ def run(arguments: list[str]) -> int:
         reply = events.handle(call, host, hosts.named)
         if reply and (output := host.write_reply(call, payload, reply)):
             streams.write(output + "\n")
+        if reply and reply.rebuild_in:
+            from cairn.support import relaunch
+
+            relaunch.start_detached("render", folder=reply.rebuild_in, quiet=True)
     except BaseException as error:
         if config.Settings()["enabled"]:
             errors.log(event or "hook", error)

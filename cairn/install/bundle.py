@@ -4,42 +4,29 @@ from __future__ import annotations
 
 import os
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
 from cairn import config, hosts
 from cairn.continuity import events
-from cairn.support import files
+from cairn.support import files, relaunch
 
 PARTS = (".claude-plugin", ".codex-plugin", "bin", "hooks", "plugin", "skills", "LICENSE", "README.md")
-_PACKAGE = Path(__file__).resolve().parent.parent
-_IN_WHEEL = "_plugin"
 
 
 def folder() -> str:
     return config.home_path("plugin")
 
 
-def source() -> Path:
-    """Where the manifests are: beside the package in a checkout, inside it in a wheel."""
-    return _PACKAGE / _IN_WHEEL if (_PACKAGE / _IN_WHEEL).is_dir() else _PACKAGE.parent
-
-
-def command(*arguments: str, home: str = "") -> list[str]:
-    """Runs this very Cairn with this very Python."""
-    boot = str(source() / "plugin" / "boot.py")
-    return [sys.executable, "-I", "-S", boot, "known", home or config.home_path(), *arguments]
-
-
 def copy_to(target: Path) -> None:
-    junk = shutil.ignore_patterns("__pycache__", "*.pyc", ".DS_Store", _IN_WHEEL)
-    shutil.copytree(_PACKAGE, target / "cairn", ignore=junk, copy_function=shutil.copyfile)
+    junk = shutil.ignore_patterns("__pycache__", "*.pyc", ".DS_Store", relaunch.IN_WHEEL)
+    shutil.copytree(relaunch.PACKAGE, target / "cairn", ignore=junk, copy_function=shutil.copyfile)
+    source = Path(relaunch.plugin_root())
     for name in PARTS:
-        if (source() / name).is_dir():
-            shutil.copytree(source() / name, target / name, ignore=junk, copy_function=shutil.copyfile)
+        if (source / name).is_dir():
+            shutil.copytree(source / name, target / name, ignore=junk, copy_function=shutil.copyfile)
         else:
-            shutil.copyfile(source() / name, target / name)
+            shutil.copyfile(source / name, target / name)
     for path in target.rglob("*"):
         if path.is_dir() or path.name == "cairn":  # the launchers; a wheel or a read-only source loses their mode
             path.chmod(0o755)

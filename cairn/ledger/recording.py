@@ -108,13 +108,15 @@ class _Recording:
         entry_id = self._state(kind, text, data, [old.id for old in replaced])
         for old in replaced:
             if old.id != entry_id:
-                self._let_go(old, "supersede", entry_id)
+                self._let_go(old, "end" if kind == "discarded" else "supersede", entry_id)
 
     def _state(self, kind: str, text: str, data: Json, replaces: list[str]) -> str:
         wording = fold.comparable(kind, text, data)
         for known in self._ledger.with_fingerprint(kind, fold.fingerprint(kind, text, data)):
-            rescoped = known.id in replaces and known.data.get("scope") != data.get("scope", known.data.get("scope"))
-            if fold.comparable(kind, known.text, known.data) == wording and not rescoped:
+            amended = known.id in replaces and any(
+                known.data.get(name) != data[name] for name in data.keys() - {"status"}
+            )
+            if fold.comparable(kind, known.text, known.data) == wording and not amended:
                 self._restate(known, data)
                 return known.id
         defaults = {"scope": "task"} if kind == "constraint" else {}
@@ -137,8 +139,8 @@ class _Recording:
 
     def _replaced(self, name: str, bucket: str, number: int) -> Entry | None:
         old = self._ledger.get(name)
-        if old and old.kind != "brief":
-            return old
+        if old:
+            return old if old.kind != "brief" else None  # a chain's briefs supersede each other unasked
         problem = tr("{bucket}, item {n}: there is no entry {id} to replace.", bucket=bucket, n=number, id=name)
         if self._strict:
             raise CairnError(problem + " " + tr("`cairn log` lists the ids."))

@@ -25,7 +25,8 @@ def checked(value: Any, spec: Json, name: str) -> Any:
         raise CairnError(tr("{name} must be of type {types}.", name=name, types=" | ".join(allowed)))
     if value not in spec.get("enum", (value,)):
         raise CairnError(tr("{name} must be one of: {choices}.", name=name, choices=", ".join(spec["enum"])))
-    if "minimum" in spec and not spec["minimum"] <= value <= (top := spec.get("maximum", 10**12)):
+    top = spec.get("maximum", 10**12)
+    if "minimum" in spec and not spec["minimum"] <= value <= top:
         raise CairnError(tr("{name} must be from {low} to {high}.", name=name, low=spec["minimum"], high=top))
     if kind == "array":
         return [checked(item, spec["items"], f"{name}[{number}]") for number, item in enumerate(value)]

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import _thread
-import os
-
 from cairn import __version__
-from cairn.errors import attempt
 from cairn.mcp import catalogue
 from cairn.mcp.transport import INVALID_PARAMS, INVALID_REQUEST, NO_SUCH_METHOD, ProtocolError, Transport
 from cairn.support.fastjson import text_at
@@ -28,8 +24,6 @@ class Server:
         try:
             while (message := self._waiting.pop(0) if self._waiting else self.transport.receive()) is not None:
                 self.answer(message)
-                if message.get("method") == "tools/list" and os.path.isdir(".cairn"):
-                    _thread.start_new_thread(attempt, ("memory", _refresh_memory))
         except (BrokenPipeError, KeyboardInterrupt):
             pass
         return 0
@@ -81,12 +75,3 @@ class Server:
         if method == "ping":
             return {}
         raise ProtocolError(NO_SUCH_METHOD, f"Method not found: {method[:100]}")
-
-
-def _refresh_memory() -> None:
-    """Hooks never rebuild a large index, so the server does while the session begins."""
-    from cairn import hosts
-
-    workspace = hosts.workspace()
-    if workspace.settings["enabled"] and workspace.memory:
-        workspace.memory.read(lambda index: None)

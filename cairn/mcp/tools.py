@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn import models, zone
+from cairn import models, secrets, zone
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.i18n import tr
@@ -29,7 +29,8 @@ def handoff(workspace: Workspace, given: Json) -> Json:
         items = [{names.get(key, key): value for key, value in item.items()} for item in given.get(bucket, ())]
         explicit.extend(brief, bucket, items)
     details = {"who": given.get("who"), "model": text_at(given, "host", "modelId"), "zone": given.get("sourceZone")}
-    required, exact = given.get("requiredVerbatim", ()), given.get("exactSpans", ())
+    raw = "\n".join(fastjson.strings_in(given["brief"]))
+    required, exact = (secrets.outside_secrets(given.get(name, ()), raw) for name in ("requiredVerbatim", "exactSpans"))
     return handoff.hand_off(workspace, brief, in_context=True, details=details, required=required, exact=exact)
 
 
@@ -59,7 +60,9 @@ def resume(workspace: Workspace, given: Json) -> Json:
     from cairn.continuity import resume
 
     text, start = resume.resume(workspace, given.get("id", "")), _position(given)
-    page = text[start : start + PAGE_BYTES].encode()[:PAGE_BYTES].decode(errors="ignore")
+    page = text[start : start + PAGE_BYTES]
+    while len(fastjson.dumps(page)) > PAGE_BYTES:
+        page = page[: len(page) * 9 // 10]
     end = start + len(page)
     return {"text": page, "nextCursor": str(end) if end < len(text) else None}
 

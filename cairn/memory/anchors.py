@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import zlib
 
 from cairn.errors import CairnError
 from cairn.i18n import tr
@@ -39,6 +40,7 @@ def describe(root: str, anchor: str, folder: str) -> Json:
             raise CairnError(tr("Cannot anchor to {anchor}: the file has lines 1 to {n}.", anchor=anchor, n=len(rows)))
         passage = b"\n".join(rows[lines[0] - 1 : lines[1]])
         keys.update(anchor_lines=lines, anchor_lines_hash=sha1(passage).hexdigest(), anchor_lines_bytes=len(passage))
+        keys["anchor_lines_edges"] = [zlib.crc32(rows[number - 1]) for number in lines]
     return keys
 
 
@@ -53,6 +55,21 @@ def examine(root: str, notes: list[Note]) -> list[Note]:
         if not note.problem and text_at(note.record, "anchor_hash").lower() not in ("", whole):
             note.problem = "" if _holds_passage(content, note) else "changed"
     return notes
+
+
+def whereabouts(root: str, note: Note) -> str:
+    """The note's anchor with its lines as they are numbered now, found by the first and the last of them."""
+    if not note.lines:
+        return note.anchor
+    sums = [zlib.crc32(row) for row in _read(root, os.path.join(root, note.anchor))[0].removesuffix(b"\n").split(b"\n")]
+    length, edges = note.lines[1] - note.lines[0], [*note.record.get("anchor_lines_edges", ()), None, None]
+    firsts, lasts = ([number for number, each in enumerate(sums, 1) if each == edge] for edge in edges[:2])
+    if len(firsts) == 1:
+        ends = [number for number in lasts if number >= firsts[0]] or [min(firsts[0] + length, len(sums))]
+        return f"{note.anchor}:{firsts[0]}-{min(ends, key=lambda number: abs(number - firsts[0] - length))}"
+    if len(lasts) == 1:
+        return f"{note.anchor}:{max(1, lasts[0] - length)}-{lasts[0]}"
+    raise CairnError(tr("Cannot tell where {place} is now. Say it with --anchor.", place=note.place))
 
 
 def explained(problem: str) -> str:

@@ -10,7 +10,7 @@ from cairn.i18n import tr
 from cairn.project import Project
 from cairn.support import files
 
-EVENTS = "events.jsonl"
+EVENTS, DISPLACED = "events.jsonl", "displaced.jsonl"
 _PRIVATE = "*\n"
 _SHARED = f"*\n!.gitignore\n!.gitattributes\n!{EVENTS}\n"
 _DERIVED_ONLY = f"*\n!{EVENTS}\n"
@@ -22,6 +22,8 @@ def find(project: Project) -> str:
     for root in () if project.is_home else (project.worktree, project.main_worktree):
         if os.path.lexists(os.path.join(root, ".cairn", EVENTS)):
             return _checked(os.path.join(root, ".cairn"))
+        if os.path.isfile(os.path.join(root, ".cairn", "cairn.db")):
+            _ignore(_checked(os.path.join(root, ".cairn")), _PRIVATE)  # a checkout took the shared rules away
     return ""
 
 

@@ -30,7 +30,17 @@ MIGRATIONS = [
 ]
 NEAR = 0.6  # the share of their words that two notes have in common, to count as near repeats
 _TEXTS = ("title", "body", "why", "topic_key")
-_KEPT = ("id", "ts", "kind", "anchor_path", "anchor_hash", "anchor_lines", "anchor_lines_hash", "anchor_lines_bytes")
+_KEPT = (
+    "id",
+    "ts",
+    "kind",
+    "anchor_path",
+    "anchor_hash",
+    "anchor_lines",
+    "anchor_lines_hash",
+    "anchor_lines_bytes",
+    "anchor_lines_edges",
+)
 _PUNCTUATION = bytes.maketrans(b".,;:!?()`'\"", b" " * 11)
 
 

@@ -32,7 +32,7 @@ def most_useful(index: Index, root: str) -> list[Note]:
 
 def line(note: Note) -> str:
     parts = [f"- [{note.id}] {note.kind}: {clip(note.title, MAX_TITLE)}"]
-    parts += [f"— {clip(note.body, MAX_BODY)}"] if note.body else []
+    parts += [f"— {clip(note.body, MAX_BODY)}"] if note.body not in ("", note.title) else []
     parts += [f"({tr('Why')}: {clip(note.why, 300)})"] if note.why else []
     parts += [f"[{staleness(note) or clip(note.place, 200)}]"] if note.anchor else []
     return printable(" ".join(" ".join(parts).split()))
@@ -46,10 +46,13 @@ def staleness(note: Note) -> str:
 
 
 def render(index: Index, root: str) -> str:
-    notes = most_useful(index, root)
+    return text_of(most_useful(index, root), index.state["count"])
+
+
+def text_of(notes: list[Note], count: int) -> str:
     rows = ["# " + tr("Project memory"), "", tr("Made from events.jsonl by Cairn; edits here are lost."), ""]
     rows += [wrapper.defuse(line(note)) for note in notes]
-    if more := index.state["count"] - len(notes):
+    if more := count - len(notes):
         rows += ["", tr("Left out: {counts}. See {commands}.", counts=more, commands="`cairn search`")]
     return "\n".join(rows).rstrip() + "\n"
 
@@ -57,7 +60,10 @@ def render(index: Index, root: str) -> str:
 def write(folder: str, text: str) -> None:
     path = os.path.join(folder, "MEMORY.md")
     if files.read_bytes(path) != text.encode():
-        files.write(path, text, 0o666)
+        try:
+            files.write(path, text, 0o666)
+        except OSError:
+            pass  # in a read-only checkout it is only printed
 
 
 def _weight(note: Note) -> int:

@@ -37,6 +37,7 @@ class Store:
         self.folder, self.root = path, root
         self.events_path = os.path.join(path, folder.EVENTS)
         self.damage: list[tuple[int, str]] = []
+        self.is_behind = self.wants_rebuild = False  # as a glance found it
         self._database = Database(os.path.join(path, "cairn.db"), MIGRATIONS, 5, derived=True)
 
     def read(self, question: Callable[[Index], Result], *, rebuild: bool = False) -> Result:
@@ -51,9 +52,36 @@ class Store:
     def glance(self, question: Callable[[Index], Result], about: str = "") -> Result:
         """For hooks, which never wait: failing the index, the newest events and those that mention `about` serve."""
         try:
-            return self._locked(question, 0.1, limit=HOOK_BYTES)
-        except (_TooMuchError, OSError, StoreError):
-            return question(self._in_memory(events.excerpt(self.events_path, HOOK_BYTES // 2, about), searchable=False))
+            return self._locked(question, 0.03, limit=HOOK_BYTES)
+        except (_TooMuchError, OSError, StoreError) as hindrance:
+            self.is_behind, self.wants_rebuild = True, isinstance(hindrance, _TooMuchError)
+            index = self._in_memory(
+                excerpt := events.excerpt(self.events_path, HOOK_BYTES // 2, about), searchable=False
+            )
+            index.state["count"] = (
+                index.state["count"] * files.size_of(self.events_path) // max(len(excerpt), 1)
+            )  # about
+            return question(index)
+
+    def complaints(self) -> list[str]:
+        found = [
+            tr("{path}, line {n} was skipped: {problem}.", path=self.events_path, n=number, problem=problem)
+            for number, problem in self.damage
+        ]
+        if os.path.exists(displaced := os.path.join(self.folder, folder.DISPLACED)):
+            found.append(
+                tr(
+                    "Git replaced your private memories with shared ones. Yours are in {path}: append that to "
+                    "events.jsonl to share them, then delete it.",
+                    path=displaced,
+                )
+            )
+        return found
+
+    def refresh_page(self) -> str:
+        """Its marks depend on the project's files, which change without any event."""
+        page.write(self.folder, text := self.read(lambda index: page.render(index, self.root)))
+        return text
 
     def change(self, decide: Callable[[Index], tuple[list[Json], Result]]) -> Result:
         """`decide` returns the events to append, which get their `ts` here, and what to return."""
@@ -94,7 +122,11 @@ class Store:
             index = Index(self._database)
             state, self.damage = index.state, index.state.get("damage", [])
             if state.get("identity") == self._identity():  # one that came with a clone proves nothing
+                if not state["shared"] and folder.is_shared(self.folder):
+                    self._rescue(index)
                 if state["signature"] == self._signature():
+                    if not os.path.exists(os.path.join(self.folder, "MEMORY.md")):
+                        page.write(self.folder, page.render(index, self.root))
                     return index
                 if limit and files.size_of(self.events_path) > min(state["size"] + limit, 128 * limit):
                     raise _TooMuchError
@@ -110,6 +142,15 @@ class Store:
         self._extend(index, self._content(), signature)
         return index
 
+    def _rescue(self, index: Index) -> None:
+        """Git overwrites an ignored file without a word when a tracked one arrives. The index has the last copy."""
+        content, path = self._content(), os.path.join(self.folder, folder.DISPLACED)
+        present = content + files.read_bytes(path)
+        if lost := [note.record for note in reversed(index.current()) if note.id.encode() not in present]:
+            os.close(os.open(path, os.O_CREAT | os.O_WRONLY | files.NO_FOLLOW, 0o600))
+            events.append(path, [{"op": "save", **record} for record in lost])
+        index.replay([], {**index.state, "shared": True})
+
     def _extend(self, index: Index, data: bytes, signature: str = "") -> bool:
         """False if the new lines cannot simply be replayed after the old."""
         old = index.state or {"size": 0, "crc": 0, "lines": 0, "newest": 0, "damage": [], "whole": True}
@@ -119,6 +160,7 @@ class Store:
         self.damage = [*old["damage"], *parsed.damage][:100]
         state = {
             "identity": self._identity(),
+            "shared": folder.is_shared(self.folder),
             "signature": signature or self._signature(),
             "size": old["size"] + len(data),
             "crc": zlib.crc32(data, old["crc"]),

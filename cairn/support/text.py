@@ -32,6 +32,24 @@ def printable(text: str) -> str:
     return "\r\n".join(part.translate(escapes) for part in text.split("\r\n"))
 
 
+def stands_in(part: str, text: str) -> bool:
+    """As whole words: `30` does not stand in `300`. A hash may be cut short, as git does."""
+    may_go_on = len(part) >= 7 and not part.strip("0123456789abcdef") and not part.isdigit()
+    place = text.find(part) if part else -1
+    for _ in range(1000):
+        if place < 0:
+            break
+        before, after = text[place - 1 : place], text[place + len(part) : place + len(part) + 1]
+        if not (_joined(before, part[0]) or (_joined(part[-1], after) and not may_go_on)):
+            return True
+        place = text.find(part, place + 1)
+    return False
+
+
+def _joined(left: str, right: str) -> bool:
+    return left.isalnum() and right.isalnum() and (left + right).isascii()
+
+
 def digest(text: str) -> str:
     """A stable 64-bit name for a short string (FNV-1a). Importing hashlib takes longer than a status line."""
     value = 0xCBF29CE484222325

@@ -28,7 +28,7 @@ class Api(Writer):
             )
             answer = provider.answer(reply)
         except WriterError as error:
-            raise WriterError(clip(self.hide(str(error)), 400)) from None
+            raise type(error)(clip(self.hide(str(error)), 400)) from None
         return answer._replace(text=self.hide(answer.text))
 
     def hide(self, text: str) -> str:

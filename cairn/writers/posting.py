@@ -12,14 +12,14 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-from cairn.condense.writer import WriterError
+from cairn.condense.writer import RateLimitError, WriterError
 from cairn.i18n import tr
 from cairn.support.fastjson import load_object, objects_at, text_at
 
 ATTEMPTS = 3
 LONGEST_WAIT = 30.0
 MAX_REPLY_BYTES = 4 << 20
-_PASSING = (408, 409, 429, 500, 502, 503, 504, 529)
+_PASSING = (408, 409, 429, *range(500, 600))
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -37,12 +37,13 @@ def post(url: str, headers: dict[str, str], body: object, seconds: int, on_sent:
             return reply
         wait = _wait(after, reply, 0.25 * 2**attempt)
         out_of_credit = text_at(reply, "error", "code") == "insufficient_quota"
-        if status not in _PASSING or out_of_credit or wait > LONGEST_WAIT or attempt == ATTEMPTS:
+        turned_away = out_of_credit or wait > LONGEST_WAIT
+        if status not in _PASSING or turned_away or attempt == ATTEMPTS:
             break
         time.sleep(wait)
     said = text_at(reply, "error", "message") or text_at(reply, "error")
     said = tr("a redirect, which Cairn does not follow") if 300 <= status < 400 else said
-    raise WriterError(f"HTTP {status}: {said}".rstrip(": "))
+    raise (RateLimitError if turned_away else WriterError)(f"HTTP {status}: {said}".rstrip(": "))
 
 
 def _exchange(

@@ -56,7 +56,10 @@ class Anthropic(Provider):
     def answer(self, reply: object) -> Answer:
         text = "".join(text_at(block, "text") for block in objects_at(reply, "content"))
         return _ended(
-            text, text_at(reply, "stop_reason"), ("max_tokens", "model_context_window_exceeded"), ("refusal",)
+            text,
+            text_at(reply, "stop_reason"),
+            ("max_tokens", "model_context_window_exceeded", "pause_turn", "tool_use"),
+            ("refusal",),
         )
 
 
@@ -110,7 +113,9 @@ class Gemini(Provider):
             text_at(part, "text") for part in objects_at(candidate, "content", "parts") if not part.get("thought")
         )
         ending = text_at(reply, "promptFeedback", "blockReason") or text_at(candidate, "finishReason") or "STOP"
-        return _ended(text, ending, ("MAX_TOKENS",), () if ending in ("STOP", "MAX_TOKENS") else (ending,))
+        return _ended(
+            text, ending, cut := ("MAX_TOKENS", "CONTINUATION"), () if ending in ("STOP", *cut) else (ending,)
+        )
 
 
 def _ended(text: str, ending: str, cut: tuple[str, ...], refused: tuple[str, ...]) -> Answer:

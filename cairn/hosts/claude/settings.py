@@ -34,7 +34,9 @@ def read() -> dict[str, Any]:
 
 
 def has_status_line() -> bool:
-    return fastjson.text_at(read(), "statusLine", "command") in (_alone(), launcher.for_shell(_script_path()))
+    """Also where the user has built it into a longer command."""
+    command = fastjson.text_at(read(), "statusLine", "command")
+    return _alone() in command or launcher.for_shell(_script_path()) in command
 
 
 def remember() -> None:
@@ -53,10 +55,10 @@ def remember() -> None:
 
 
 def set_status_line() -> None:
-    if has_status_line() and (os.path.exists(_script_path()) or _alone() == read()["statusLine"]["command"]):
+    if has_status_line() and (os.path.exists(_script_path()) or _alone() in read()["statusLine"]["command"]):
         return
     settings, record = read(), files.read_object(_record_path())
-    theirs = record.get("statusLine") if has_status_line() else settings.get("statusLine")
+    theirs = record.get("statusLine") if has_status_line() else _users_own(settings.get("statusLine"))
     files.write(_record_path(), fastjson.dumps({**record, "statusLine": theirs}), durable=True)
     line = {"type": "command", "command": _alone()}
     # The same line by hand, or from another CAIRN_HOME, is replaced rather than shown twice.
@@ -80,6 +82,13 @@ def restore() -> None:
         order = dict.fromkeys([*record.get("keys", ()), *settings])
         _write({key: settings[key] for key in order if key in settings}, record)
     files.remove(_record_path(), _script_path())
+
+
+def _users_own(line: object) -> Any:
+    """What an install under another CAIRN_HOME found there, if the line is that install's."""
+    script = fastjson.text_at(line, "command").replace("'\"'\"'", "'").strip("'")
+    record = os.path.join(os.path.dirname(script), os.pardir, "hosts", "claude.before.json")
+    return files.read_object(record).get("statusLine", line) if script.endswith("/bin/statusline") else line
 
 
 def _alone() -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cairn.history import failures
 from cairn.history.event import Reader
-from cairn.hosts.codex.rollout import is_headless
+from cairn.hosts.codex.rollout import is_headless, path_of_uri
 from cairn.support.fastjson import dig, number_at, objects_at, strings_in, text_at
 from cairn.support.text import digest, squeeze
 
@@ -41,7 +41,7 @@ class RolloutReader(Reader):
             return [("rewind", "", "", int(number_at(payload, "num_turns") or 0))]
         if what in _OLDER and not self.state.get("items"):
             return [(_OLDER[what], text_at(payload, "message"), "", None)]
-        return _item(dig(payload, "item")) if what == "item_completed" else []
+        return _item(dig(payload, "item"), self.state.get("root") or "") if what == "item_completed" else []
 
     def seen(self, record: Json) -> list[tuple[str, bool]]:
         item = dig(record, "payload", "item")
@@ -51,7 +51,7 @@ class RolloutReader(Reader):
         texts = strings_in(item)
         if kind == "FileChange":  # the lines that a patch added, without their signs
             texts += ["\n".join(row[1:] for row in text.split("\n") if row[:1] in "+ ") for text in texts]
-        return [(text, kind in ("AgentMessage", "Reasoning")) for text in texts]
+        return [(text, kind in ("AgentMessage", "Reasoning") or text == _script(item)) for text in texts]
 
     def _introduce(self, meta: object) -> None:
         self.state.update(root=text_at(meta, "cwd"), branch=text_at(meta, "git", "branch"))
@@ -72,13 +72,16 @@ def _script(item: object) -> str:
     return words[-1] if len(words) > 2 and words[-2].lower() in ("-lc", "-c", "-command") else " ".join(words)
 
 
-def _item(item: object) -> list[Found]:
+def _item(item: object, root: str) -> list[Found]:
     kind = dig(item, "type")
     if kind in ("UserMessage", "AgentMessage"):
         return [("user" if kind == "UserMessage" else "assistant", _words(item), "", None)]
     if kind == "CommandExecution" and type(code := dig(item, "exit_code")) is int and abs(code) < 1 << 40:
+        script, folder = _script(item), text_at(item, "cwd")
+        folder = path_of_uri(folder) if folder.startswith("file:") else folder
+        telling = failures.telling(script, code, text_at(item, "aggregated_output"))
         return [
-            ("command", _script(item), failures.telling(_script(item), code, text_at(item, "aggregated_output")), code)
+            ("command", script if folder in ("", root) or not root else f'cd "{folder}" && {script}', telling, code)
         ]
     changes = dig(item, "changes")
     if kind == "FileChange" and dig(item, "status") in ("completed", None) and isinstance(changes, dict):

@@ -19,7 +19,7 @@ _APPROVALS = re.compile(
     rf'(?:^\r?\n)?^\[hooks\.state\."{PLUGIN}:[^"\n]*"\]\r?\n(?:(?:trusted_\w+|enabled) = [^\n]*(?:\n|\Z))*',
     re.MULTILINE,
 )
-_EMPTY_TABLE = re.compile(r"(?:^\r?\n)?^\[hooks\.state\]\r?\n(?=\s*(?:\[|\Z))", re.MULTILINE)
+_EMPTY_TABLE = re.compile(r"(?:^\r?\n)?^\[hooks\.state\]\r?\n(?=\s*(?:[\[#]|\Z))", re.MULTILINE)
 
 
 class CodexWiring(Wiring):

@@ -1,0 +1,35 @@
+"""Starts this very Cairn again, with this very Python."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from cairn import config
+
+PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+IN_WHEEL = "_plugin"
+
+
+def plugin_root() -> str:
+    """Where the manifests and the launcher are: beside the package in a checkout, inside it in a wheel."""
+    inside = os.path.join(PACKAGE, IN_WHEEL)
+    return inside if os.path.isdir(inside) else os.path.dirname(PACKAGE)
+
+
+def command(*arguments: str, home: str = "") -> list[str]:
+    boot = os.path.join(plugin_root(), "plugin", "boot.py")
+    return [sys.executable, "-I", "-S", boot, "known", home or config.home_path(), *arguments]
+
+
+def start_detached(*arguments: str, folder: str | None = None, quiet: bool = False) -> None:
+    import subprocess
+
+    subprocess.Popen(
+        command(*arguments),
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL if quiet else None,
+        stderr=subprocess.DEVNULL,
+        start_new_session=sys.platform != "win32",
+    )
