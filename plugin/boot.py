@@ -6,7 +6,7 @@ import sys
 
 origin, state, *arguments = sys.argv[1:]
 root = os.path.abspath(os.path.join(__file__, "..", ".."))
-if os.path.basename(root) == "_plugin":  # in a wheel, the plugin's files are inside the package
+if os.path.basename(root) == "_plugin":  # a wheel has the plugin's files inside the package
     root = os.path.abspath(os.path.join(root, "..", ".."))
 machinery = sys.modules["_frozen_importlib_external"]  # importlib.machinery, without the cost of importing it
 

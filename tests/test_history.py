@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from cairn.continuity import sessions
 from cairn.history import ingest, lines, store
 from cairn.hosts.claude.transcript import TranscriptReader
 from tests.conftest import shared
@@ -230,3 +231,21 @@ def test_forgetting_reaches_other_sessions_injections_and_the_hosts_archive(user
     shutil.move(rollout.path, archive)
     user.run("import")
     assert b"zebra" not in user.stored_bytes().lower()
+
+
+def test_housekeeping_reaches_idle_projects_and_old_bytecode(user):
+    transcript = Transcript(user).typed("Ancient")
+    user.hook("stop")
+    history_sql(user, "UPDATE events SET read = 0")
+    idle = next((user.state / "history").glob("*.sqlite"))
+    (old := user.state / "bytecode" / "gone" / "0.0.1").mkdir(parents=True)
+    (old / "x.pyc").touch()
+    user.hook("session-end", "s2", cwd=user.repository("other"), transcript_path=str(transcript.path))
+    assert user.sql("SELECT * FROM events", idle) == [] and not old.parent.exists()
+
+
+def test_session_notes_are_bounded(tmp_path):
+    for number in range(sessions.MAX_FILES + 1):
+        sessions.State(str(number)).update(told=1)
+    sessions.prune()
+    assert 0 < len(list((tmp_path / "home" / ".cairn" / "sessions").iterdir())) < sessions.MAX_FILES

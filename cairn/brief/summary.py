@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _OPENING = re.compile(r"(?<!`)<cairn[-_]brief(?: [^<>\n]{0,80})?>(?!`)", re.IGNORECASE)
 _CLOSING = re.compile(r"(?<!`)</cairn[-_]brief>(?!`)|</(?:summary|analysis)>\s*$", re.IGNORECASE)
 _ANALYSIS_END = re.compile(r"</analysis>(?=\s*<summary>)|^</analysis>", re.IGNORECASE | re.MULTILINE)
+_MAX_BLOCKS = 10  # the last ones; each may need a search to the end of the text
 _LISTS = ("alternatives", "supersedes")
 _BUCKETS_WITHOUT_TAGS = 3  # an ordinary summary may well have a "Next steps" heading
 
@@ -65,7 +66,9 @@ def _as_json(block: str) -> Brief | None:
 
 def tagged_blocks(text: str) -> list[str]:
     """What stands between the brief's tags. A tag inside a block's own code does not count."""
-    rows, blocks, number = text.split("\n"), [], 0
+    rows, blocks = text.split("\n"), []
+    openings = [number for number, row in enumerate(rows) if _OPENING.search(row)]
+    number = min(openings[-_MAX_BLOCKS:], default=len(rows))
     while number < len(rows):
         opening = _OPENING.search(rows[number])
         if not opening:

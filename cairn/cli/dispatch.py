@@ -11,6 +11,9 @@ from cairn.cli.commands import COMMANDS
 from cairn.i18n import tr
 from cairn.support import streams
 
+# Python ships no translation of argparse, and looking for one costs a tenth of a search.
+vars(argparse)["_"] = lambda message: message
+
 
 def run(arguments: list[str]) -> int:
     # Under a locale that is not UTF-8, Python hands over the bytes of other characters as escapes.

@@ -71,7 +71,9 @@ def _dispatch(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
 
         errors.attempt(call.event, lambda: reading.own(workspace, call.transcript, reading.AT_TURN_END))
         if call.event == "session-end":
-            errors.attempt(call.event, lambda: reading.sweep(workspace))
+            from cairn.continuity import housekeeping
+
+            errors.attempt(call.event, lambda: housekeeping.sweep(workspace))
     return Reply(notice=reminders.unseen_notice(state) if call.event == "stop" else "")
 
 

@@ -81,7 +81,7 @@ def others(workspace: Workspace, seconds: float | None) -> None:
     """Sessions that ended without a last hook or are still running and, given time, every backlog."""
     listed = sessions.recent(workspace.project)[: None if seconds is None else 5]
     behind = [(s["transcript"], s["id"], s["host"], s["worktree"]) for s in listed if files.size_of(s["transcript"])]
-    if (not behind and seconds is not None) or not (history := workspace.history):
+    if not (behind or (seconds is None and workspace.has_history)) or not (history := workspace.history):
         return
     behind += [(t.path, t.session, t.host, t.worktree) for t in history.unfinished()] if seconds is None else []
     deadline = _deadline(seconds)
@@ -119,19 +119,6 @@ def prune(workspace: Workspace, history: History, *, hurried: bool) -> None:
         from cairn.fulltext import sidecar
 
         sidecar.drop_before(index, history.database.value("SELECT min(seq) FROM events") or 1 << 62, hurried=hurried)
-
-
-def sweep(workspace: Workspace) -> None:
-    """Once a day, retention also reaches the projects that nobody works in any more."""
-    marker = config.home_path("history", "swept")
-    if os.path.isdir(os.path.dirname(marker)) and time.time() - files.modified(marker) > clock.DAY:
-        from cairn import project
-
-        files.write(marker, fastjson.dumps(time.time()))
-        for known in project.registered():
-            other = Workspace(known, workspace.host, "", workspace.host_named, 0)
-            prune(other, other.stored_history, hurried=True)
-            other.close()
 
 
 def _deadline(seconds: float | None) -> float | None:

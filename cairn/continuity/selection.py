@@ -23,7 +23,7 @@ EARLIER_DECISIONS, WORDS, TRAIL, MEMORY = range(SECOND_TIER, SECOND_TIER + 4)
 REQUEST = 0.5
 _RANKS = {"next_step": NEXT, "open_question": NEXT, "verbatim": VERBATIM, "discarded": DISCARDED, "evidence": EVIDENCE}
 FETCH = 300  # of one holder and kind: more than can ever fit
-FETCH_EARLIER = 120
+FETCH_EARLIER = 80
 
 
 class Selection:

@@ -5,14 +5,13 @@ Hooks therefore pay nothing for indexing, and erasing the file erases every trac
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from cairn.errors import DamagedStoreError, StoreError
 from cairn.fulltext.table import TermTable
 from cairn.support.database import IN_MEMORY, Database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Protocol, TypeVar
 
     Result = TypeVar("Result")

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from cairn.errors import StoreError
 from cairn.fulltext import terms
 from cairn.fulltext.terms import Word
 from cairn.support.database import Database
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 MODULE = "fts5"
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import zlib
 
-from cairn import secrets
 from cairn.memory.note import Note
 from cairn.support import fastjson
 from cairn.support.database import Database
@@ -12,6 +11,8 @@ from cairn.support.text import well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from cairn.fulltext.table import Matches
     from cairn.fulltext.terms import Word
     from cairn.support.fastjson import Json
@@ -53,12 +54,16 @@ class Index:
         self.state: Json = fastjson.load_object(stored.encode()) if isinstance(stored, str) else {}
 
     def replay(self, events: list[Json], state: Json) -> None:
+        from cairn import secrets
+
         seq, count = self.state.get("seq", 0), self.state.get("count", 0)
         added: dict[int, Note] = {}
         gone: list[int] = []
         with self.database:
             for event in events:
                 seq += 1
+                # Somebody else's tool or hand may have put a secret in the file; it spreads no further.
+                event.update({key: secrets.redact(event[key]) for key in _TEXTS if isinstance(event.get(key), str)})
                 closed = self._close(event)
                 gone += [old for old in closed if added.pop(old, None) is None]
                 count -= len(closed)
@@ -74,13 +79,14 @@ class Index:
     def starting_with(self, prefix: str) -> list[Note]:
         return self._select("id >= ? AND id < ? ORDER BY id LIMIT 10", prefix, prefix + "\uffff")
 
-    def newest(self, limit: int) -> list[list[Note]]:
-        """Of each kind."""
-        found: list[list[Note]] = []
+    def newest(self, limit: int) -> list[Iterator[Note]]:
+        """Of each kind. A note is decoded only when it is asked for."""
+        found: list[Iterator[Note]] = []
         kind = ""
-        sql = "SELECT min(kind) FROM notes WHERE status = 'current' AND kind > ?"
-        while len(found) < 12 and (kind := self.database.value(sql, kind)):
-            found.append(self._select("status = 'current' AND kind = ? ORDER BY seq DESC LIMIT ?", kind, limit))
+        next_kind = "SELECT min(kind) FROM notes WHERE status = 'current' AND kind > ?"
+        sql = "SELECT record FROM notes WHERE status = 'current' AND kind = ? ORDER BY seq DESC LIMIT ?"
+        while len(found) < 12 and (kind := self.database.value(next_kind, kind)):
+            found.append(Note(fastjson.loads(record)) for (record,) in self.database.rows(sql, kind, limit))
         return found
 
     def current(self) -> list[Note]:
@@ -121,7 +127,7 @@ class Index:
         """Ends the notes that this event archives or replaces."""
         sql = "SELECT seq FROM notes WHERE +status = 'current' AND id = ?"
         closed = self.database.rows(sql, well_formed(event["id"]))
-        if event["op"] == "save" and (topic := secrets.redact(fastjson.text_at(event, "topic_key"))):
+        if event["op"] == "save" and (topic := fastjson.text_at(event, "topic_key")):
             closed += self.database.rows(
                 "SELECT seq FROM notes WHERE status = 'current' AND topic != '' AND topic = ?", topic
             )
@@ -131,12 +137,8 @@ class Index:
         return list({seq for (seq,) in closed})
 
     def _insert(self, seq: int, event: Json) -> Note:
-        """Somebody else's tool or hand may have put a secret in the file; it spreads no further."""
-        texts = {key: secrets.redact(event[key]) for key in _TEXTS if isinstance(event.get(key), str)}
-        others = {
-            k: well_formed(v) if isinstance(v, str) else v for k, v in event.items() if k in _KEPT and _is_flat(v)
-        }
-        note = Note({**others, **texts})
+        kept = {key: value for key, value in event.items() if key in _KEPT + _TEXTS and _is_flat(value)}
+        note = Note({key: well_formed(value) if isinstance(value, str) else value for key, value in kept.items()})
         self.database.run(
             "INSERT OR REPLACE INTO notes VALUES (?, ?, 'current', ?, ?, ?, ?, ?)",
             *(seq, note.id, note.kind, note.topic, note.anchor, _crc(note.content), fastjson.dumps(note.record)),

@@ -18,9 +18,9 @@ _FRAME = 250  # for the heading and the count of the rest
 
 def most_useful(index: Index, root: str) -> list[Note]:
     """The newest of each kind in turn, so that no kind crowds out another. Pitfalls lead; stale notes come last."""
-    queues = sorted(index.newest(40), key=lambda notes: _weight(notes[0]))
-    chosen, room = [], MAX_CHARACTERS - _FRAME
-    for note in (queue[turn] for turn in range(40) for queue in queues if turn < len(queue)):
+    queues, chosen, room = index.newest(40), [], MAX_CHARACTERS - _FRAME
+    turns = (sorted(filter(None, [next(queue, None) for queue in queues]), key=_weight) for _ in range(40))
+    for note in (note for turn in turns for note in turn):
         if (room := room - len(line(note)) - 1) < 0:
             break
         chosen.append(note)

@@ -103,6 +103,7 @@ class Database:
             try:
                 if self._derived:
                     self._connection.execute("PRAGMA synchronous = OFF")  # at worst it is rebuilt
+                    self._connection.execute("PRAGMA cache_size = -100000")  # kB; only a rebuild fills it
                 self._migrate(self._connection)
             except BaseException:
                 self.close()
