@@ -208,7 +208,7 @@ def main(seed="1", only=""):
     if only:
         return run(globals()[only], seed)
     print(
-        "| Scenario | Writes tried | Acknowledged | Lost | Hooks failed or late | Slowest hook |\n|---|---|---|---|---|---|"
+        "| Scenario | Writes tried | Acknowledged | Lost | Hooks failed or late | Slowest hook |\n" + "|---" * 6 + "|"
     )
     faults = sum(run(scenario, seed) for scenario in (contention, first_starts, kills, damage, locks))
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:

@@ -5,9 +5,9 @@ import os
 import sys
 
 origin, state, *arguments = sys.argv[1:]
-root = os.path.abspath(os.path.join(__file__, "..", ".."))
+root = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 if os.path.basename(root) == "_plugin":  # a wheel has the plugin's files inside the package
-    root = os.path.abspath(os.path.join(root, "..", ".."))
+    root = os.path.dirname(os.path.dirname(root))
 machinery = sys.modules["_frozen_importlib_external"]  # importlib.machinery, without the cost of importing it
 
 

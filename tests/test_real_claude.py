@@ -55,6 +55,7 @@ def test_the_loop_from_git_on_a_bare_python(claude, repository, bare_python):
     claude.ask("/cairn:setup")
     assert "Done. Cairn works" in last_request(claude)
     assert claude.user.json("log")[0]["validation"] == "valid"
+    claude.user.run("doctor")
     claude.user.run("uninstall", launcher=claude.home / ".local" / "bin" / "cairn")
     assert "cairn.git" in claude.run("plugin", "marketplace", "list").stdout
 

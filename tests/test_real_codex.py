@@ -1,6 +1,7 @@
 """The real Codex against a scripted API, alone and together with the real Claude Code."""
 
 import json
+import re
 import shlex
 import time
 
@@ -213,3 +214,14 @@ def test_the_trail_survives_an_encrypted_compaction_a_rewind_and_the_session(cod
     resumed = flatten(responses.seen("main")[-1].input[-1])
     assert "Store the notes in SQLite. Never use an ORM." in resumed and "A better turn." in resumed
     assert "A wrong turn." not in last(responses)
+
+
+def test_the_readmes_own_commands_for_codex(make_codex, responses, repository):
+    codex = make_codex()
+    for line in re.findall(r"^codex plugin .*", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE):
+        codex.cli(*shlex.split(line.replace("<this repository>", str(repository)))[1:])
+    codex.trust_hooks()
+    codex.user.handoff(BRIEF)
+    for _ in range(2):  # running must not change the approved copy
+        codex.run("Hello.")
+        assert CODE in injected(last(responses))[0]

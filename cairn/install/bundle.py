@@ -41,10 +41,10 @@ def refresh() -> None:
         if _contents(new) != _contents(current):
             if current.exists():
                 current.rename(Path(scratch, "old"))
+                # Codex skips changed hooks until they are approved again, so earlier runs prove nothing.
+                files.remove(*map(events.last_run_path, hosts.NAMES))
             new.rename(current)
             shutil.rmtree(config.home_path("bytecode"), ignore_errors=True)
-            # Codex skips changed hooks until they are approved again, so earlier runs prove nothing.
-            files.remove(*map(events.last_run_path, hosts.NAMES))
 
 
 def _contents(root: Path) -> dict[Path, bytes]:

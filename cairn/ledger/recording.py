@@ -143,7 +143,7 @@ class _Recording:
             return old if old.kind != "brief" else None  # a chain's briefs supersede each other unasked
         problem = tr("{bucket}, item {n}: there is no entry {id} to replace.", bucket=bucket, n=number, id=name)
         if self._strict:
-            raise CairnError(problem + " " + tr("`cairn log` lists the ids."))
+            raise CairnError(problem + " " + tr("`cairn log`, or the decision_log tool, lists the ids."))
         self._result.warnings.append(problem)
         return None
 
