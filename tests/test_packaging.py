@@ -50,7 +50,7 @@ def test_an_installed_wheel_runs_the_loop_in_both_hosts(
 
 
 def test_pipx_from_git(user, repository):
-    build(user, "pipx", "install", f"git+file://{repository}")
+    build(user, "pipx", "install", f"git+file://localhost{repository}")  # an older pipx wants a host
     command = user.home / ".local" / "bin" / "cairn"
     assert "<cairn-context>" in user.run("demo", launcher=command).stdout
     assert "left alone" in user.run("install", launcher=command).stdout
