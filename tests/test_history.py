@@ -65,7 +65,7 @@ def test_a_backlog_is_read_newest_first_and_whole_in_the_end(user, monkeypatch):
         return [event.text for event in history.thread(history.of_session("s1"), store.SEARCHED)]
 
     ingest.read(history, source, time.monotonic())
-    assert texts()[-1] == "make 149" and len(texts()) < 30
+    assert texts()[-1] == "make 149" and len(texts()) < 60
     while history.unfinished():
         ingest.read(history, source, time.monotonic())
     assert texts() == [text for number in range(150) for text in (f"Request {number}", f"make {number}")]
@@ -249,3 +249,13 @@ def test_session_notes_are_bounded(tmp_path):
         sessions.State(str(number)).update(told=1)
     sessions.prune()
     assert 0 < len(list((tmp_path / "home" / ".cairn" / "sessions").iterdir())) < sessions.MAX_FILES
+
+
+def test_a_huge_last_line_does_not_hide_the_request_before_it(user):
+    transcript = Transcript(user).typed("The request").ran("cat big", "x " * 3_000_000)
+    history = store.History(str(user.home / "history.sqlite"), 1)
+    ingest.read(history, ingest.Source(str(transcript.path), "s1", "claude", TranscriptReader), deadline=0.0)
+    assert [event.text for event in history.thread(history.of_session("s1"), store.SEARCHED)] == [
+        "The request",
+        "cat big",
+    ]

@@ -44,14 +44,15 @@ def read(history: History, source: Source, deadline: float | None, report: Calla
     """Returns how many events were added. `report` is told how many bytes each step covered."""
     if not os.path.isfile(source.path):
         return 0
-    added = 0
+    added = steps = 0
     with open(source.path, "rb", buffering=1 << 16) as file:
         reading = _Reading(history, source, file, hurried=deadline is not None)
         while (step := reading.step()) is not None:
             added += step[0]
             if report:
                 report(step[1])
-            if deadline is not None and time.monotonic() > deadline and reading.has_newest:
+            # The first batch may be a single huge line, so a second is read however late it is.
+            if (steps := steps + 1) > 1 and deadline is not None and time.monotonic() > deadline and reading.has_newest:
                 break
     return added
 
