@@ -67,11 +67,7 @@ def own(workspace: Workspace, path: str, seconds: float | None) -> None:
 
 def subagents_edits(workspace: Workspace, paths: list[str]) -> None:
     own(workspace, workspace.transcript, AT_TURN_END)
-    if (
-        workspace.has_history
-        and (history := workspace.history)
-        and (transcript := history.of_session(workspace.session))
-    ):
+    if (history := workspace.readable_history) and (transcript := history.of_session(workspace.session)):
         from cairn import secrets
 
         history.note_edits(transcript, [secrets.redact(path) for path in paths])

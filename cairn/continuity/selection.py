@@ -95,7 +95,7 @@ class Selection:
     def _from_history(self, catch_up: Callable[[], None], read: Callable[[History], list[Section]]) -> list[Section]:
         found: list[Section] = []
         attempt("history", catch_up)
-        if self._workspace.has_history and (history := self._workspace.history):
+        if history := self._workspace.readable_history:
             attempt("history", lambda: found.extend(read(history)))
         return found
 

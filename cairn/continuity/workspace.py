@@ -55,6 +55,11 @@ class Workspace:
         return self.stored_history if self.settings["history"] else None
 
     @property
+    def readable_history(self) -> History | None:
+        """None also where nothing was recorded yet, which spares importing the store."""
+        return self.history if self.has_history else None
+
+    @property
     def has_history(self) -> bool:
         return os.path.exists(self._history_path)
 

@@ -28,7 +28,8 @@ MIGRATIONS = [
     ]
 ]
 MAX_BYTES = 500 << 20
-SEARCHED = ("user", "assistant", "edit", "command")
+_TURNS = ("user", "assistant")
+SEARCHED = (*_TURNS, "edit", "command")
 _END = 1 << 62
 
 
@@ -106,12 +107,12 @@ class History:
 
     def neighbours(self, event: Event, count: int) -> tuple[list[Event], list[Event]]:
         """The turns before and after, the nearest first."""
-        before, after = (self._beside(event.transcript, event.position, way, SEARCHED[:2], count) for way in (-1, 1))
+        before, after = (self._beside(event.transcript, event.position, way, _TURNS, count) for way in (-1, 1))
         return list(map(Event, before)), list(map(Event, after))
 
     def turn_ids(self, event: Event, way: int, count: int) -> list[Row]:
         """Like one side of `neighbours`, but only each turn's number and whether it asks something."""
-        return self._beside(event.transcript, event.position, way, SEARCHED[:2], count, "seq, instr(text, '?') > 0")
+        return self._beside(event.transcript, event.position, way, _TURNS, count, "seq, instr(text, '?') > 0")
 
     def note_injection(self, transcript: Transcript, text: str | None = None, summary: str | None = None) -> None:
         last = self.last(transcript, SEARCHED)

@@ -91,7 +91,7 @@ class _Conversion:
                         f"{old}/{bucket}/{number}", KINDS[bucket], origin, item[text_key(bucket)], details, _id(old)
                     )
         else:
-            rejected = fastjson.strings_in(fastjson.load_object(b'{"all": %s}' % record["alternatives_json"].encode()))
+            rejected = fastjson.strings_in(fastjson.load_any(record["alternatives_json"]))
             data.update(why=record["rationale"], alternatives=rejected, status=record["status"])
             self._add(old, "decision", origin, record["decision"], data)
         for item in evidence:

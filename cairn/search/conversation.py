@@ -52,7 +52,7 @@ class _HistoryHit(Candidate):
 
 def history(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
     reading.catch_up(workspace)
-    if not workspace.has_history or not (store := workspace.history):
+    if not (store := workspace.readable_history):
         return None
     from cairn.history.searching import Documents
 

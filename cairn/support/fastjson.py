@@ -54,6 +54,14 @@ def load_object(data: bytes) -> Json:
     return value if isinstance(value, dict) else {}
 
 
+def load_any(text: str) -> Any:
+    """The value that `text` holds, or None if it is not JSON."""
+    try:
+        return loads(text)
+    except ValueError:
+        return None
+
+
 def dumps(value: object) -> str:
     """One line of ASCII."""
     if isinstance(value, str):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cairn import config, errors, i18n, project, zone
 from cairn.continuity import sessions
+from cairn.hosts.claude import INPUT_COUNTS
 from cairn.support import fastjson, files, streams
 from cairn.support.fastjson import dig, number_at, text_at
 
@@ -36,9 +37,8 @@ def _model(payload: Json) -> str:
 
 def _used(context: Json) -> float:
     """Of the last request only: older clients keep a running sum in `total_input_tokens`."""
-    names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
     if isinstance(dig(context, "current_usage"), dict):
-        return sum(number_at(context, "current_usage", name) or 0 for name in names)
+        return sum(number_at(context, "current_usage", name) or 0 for name in INPUT_COUNTS)
     return number_at(context, "total_input_tokens") or 0
 
 

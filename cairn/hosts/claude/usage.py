@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from cairn.continuity import sessions
+from cairn.hosts.claude import INPUT_COUNTS
 from cairn.support import fastjson, files, tail
 from cairn.zone import Usage
 
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
 _LARGE_MODEL_WINDOW = 400_000
-_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 def of_session(session: str, transcript: str) -> Usage:
@@ -44,7 +44,7 @@ def tokens_in(message: Json) -> int:
     counts = message.get("usage")
     if not isinstance(counts, dict):
         return 0
-    return sum([count for count in map(counts.get, _INPUT_COUNTS) if type(count) is int and 0 < count < 1 << 40])
+    return sum([count for count in map(counts.get, INPUT_COUNTS) if type(count) is int and 0 < count < 1 << 40])
 
 
 def last_reply(transcript: str) -> Json | None:

@@ -9,7 +9,7 @@ import tempfile
 from cairn.condense.writer import Answer, WriterError
 from cairn.hosts.codex import settings
 from cairn.support import files
-from cairn.support.fastjson import dig, load_object, objects_at, text_at
+from cairn.support.fastjson import dig, load_any, load_object, objects_at, text_at
 from cairn.support.text import clip
 from cairn.writers import bridge
 
@@ -32,7 +32,7 @@ class Bridge(bridge.Bridge):
     def write(self, instructions: str, text: str, max_tokens: int) -> Answer:
         known = {row.split()[0] for row in self.run(["features", "list"]).stdout.splitlines() if row.strip()}
         flags = [flag for feature in _FEATURES if feature in known for flag in ("--disable", feature)]
-        servers = load_object(b'{"all": %s}' % self.run(["mcp", "list", "--json", *flags]).stdout.encode())
+        servers = load_any(self.run(["mcp", "list", "--json", *flags]).stdout)
         catalogue = objects_at(load_object(self.run(["debug", "models"]).stdout.encode()), "models")
         listed = sorted((m for m in catalogue if m.get("visibility") == "list"), key=lambda m: m.get("priority", 0))
         self.model = settings.top_level("model") or text_at(next(iter(listed), None), "slug") or self.model
@@ -42,9 +42,7 @@ class Bridge(bridge.Bridge):
                 json.dumps({"models": [{**m, **_TOOLLESS} for m in catalogue]}),
             )
             overrides = [*_SETTINGS, *([f"model_catalog_json={json.dumps(path)}"] if catalogue else [])]
-            overrides += [
-                f"mcp_servers.{text_at(server, 'name')}.enabled=false" for server in objects_at(servers, "all")
-            ]
+            overrides += [f"mcp_servers.{text_at(server, 'name')}.enabled=false" for server in objects_at(servers)]
             flags += [flag for override in overrides for flag in ("--config", override)]
             arguments = [
                 "exec",
