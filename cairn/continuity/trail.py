@@ -62,9 +62,11 @@ def glimpse(workspace: Workspace, history: History, transcript: Transcript) -> l
 def full(workspace: Workspace, history: History, transcript: Transcript, summary: str | None) -> list[Section]:
     """After a compaction, whose `summary` may be empty; or, with None, for somebody who asked to resume."""
     events = history.thread(transcript, (*_WORK, "compaction"), _REACH)
-    kept_by_host = set()
+    kept_by_host: set[str] = set()
     while events and events[-1].kind == "compaction":  # the one that has just happened
-        kept_by_host = set(events.pop().detail.split()) if summary is not None else set()
+        compaction = events.pop()
+        if summary is not None:
+            kept_by_host = set(compaction.detail.split())
     start = max((place for place, event in enumerate(events) if event.kind == "compaction"), default=-1) + 1
     held = squeeze(summary or "")
     said = {
