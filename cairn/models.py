@@ -18,13 +18,23 @@ class Profile:
         self.rank, self.cost = number_at(known, "rank"), number_at(known, "cost")
 
 
-def profile(model: str) -> Profile:
+def base_name(model: str) -> str:
     """An id may end in a date, or in Claude Code's `[1m]`."""
-    name, large, _ = model.strip().partition("[1m]")
+    name = model.strip().partition("[1m]")[0]
     head, _, ending = name.rpartition("-")
+    if len(ending) == 8 and ending.isdigit():
+        return head
+    return name
+
+
+def profile(model: str) -> Profile:
+    name, large, _ = model.strip().partition("[1m]")
     merged: dict[str, object] = {}
     for path in (os.path.join(os.path.dirname(__file__), "models.json"), config.home_path("models.json")):
         known = dig(config.read_file(path), "models")
-        found = dig(known, name) or (dig(known, head) if len(ending) == 8 and ending.isdigit() else None)
-        merged.update(found if isinstance(found, dict) else {})
-    return Profile({**merged, "window": 1_000_000} if large else merged)
+        found = dig(known, name) or dig(known, base_name(name))
+        if isinstance(found, dict):
+            merged.update(found)
+    if large:
+        merged["window"] = 1_000_000
+    return Profile(merged)

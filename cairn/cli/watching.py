@@ -37,7 +37,8 @@ class _Gauge:
         path = path or next(iter(sessions.matching(self.pin) if self.pin else self.finder.of_project()), "")
         if not path:
             return zone.Usage(model=tr("no Codex session in this project"))
-        return rollout.usage(path).capped(self._override)
+        session = text_at(rollout.header(path), "id")
+        return hosts.named("codex").usage(session, path).capped(self._override)
 
     def line(self, path: str = "") -> str:
         usage = self.usage(path)

@@ -31,6 +31,8 @@ def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply |
     known = [state.notes.get(key, "") for key in ("project", "folder", "transcript")]
     if call.event == "session-start" or known != [workspace.project.id, workspace.project.worktree, call.transcript]:
         errors.attempt(call.event, lambda: _enrol(workspace, call, state))
+    if not call.agent:  # a subagent may run another model
+        errors.attempt(call.event, lambda: state.update(**call.setup))
     try:
         return _dispatch(workspace, call, state)
     finally:

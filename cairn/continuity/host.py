@@ -21,6 +21,7 @@ class Call:
         self.summary = ""
         self.edited: list[str] = []  # the files that a tool call changed
         self.context_tokens: float | None = None
+        self.setup: Json = {}  # what the call tells of the session's window, to be kept in its notes
 
 
 class Reply:

@@ -31,6 +31,8 @@ class State:
     """One session's notes. `with state as notes:` changes them safely beside parallel hooks.
 
     project, folder, host, transcript: where the session runs
+    started_in, profile: which of the host's settings apply to it
+    model, model_size:   the model, and its size in tokens, as hooks were last told
     follows:      the sessions that it was cleared or forked from, the nearest first
     told, given:  when this context last got an injection, and the ids that it holds
     compacting:   a compaction has begun; `summary` is its text, if that came before the session's restart
@@ -106,7 +108,7 @@ def note_recent(project: Project, session: str, host: str, transcript: str, *, c
 
 def forget(project: Project, erased: set[str]) -> None:
     with _lock():
-        files.remove(*(path_of(session, suffix) for session in erased for suffix in ("json", "window")))
+        files.remove(*(path_of(session, suffix) for session in erased for suffix in ("json", "window", "limit")))
         _store_recent(project, [other for other in _listed(project) if other["id"] not in erased])
 
 

@@ -51,7 +51,7 @@ def _compose(workspace: Workspace, call: Call, state: sessions.State) -> tuple[s
         attempt(call.event, lambda: inherit(workspace, predecessor))
     if call.cause == "fork" and predecessor:
         parent = sessions.State(predecessor).notes
-        attempt(call.event, lambda: state.update(told=parent.get("told"), given=parent.get("given")))
+        attempt(call.event, lambda: state.update(told=parent.get("told"), given=parent.get("given", [])))
     if call.cause in ("resume", "fork") and (told := state.notes.get("told")):
         return (*injection.news(workspace, told, state.notes.get("given", [])), False)
     line = [predecessor, *sessions.State(predecessor).notes.get("follows", [])[:10]] if predecessor else []

@@ -35,7 +35,8 @@ def install(steps: Steps, only: str | None) -> None:
         wiring.install(steps)
     try:
         if packages.missing():
-            steps.do(tr("Fetch jsonschema and pyyaml into {path}", path=packages.runtime_folder()), runtime.fetch)
+            step = tr("Fetch {names} into {path}", names=packages.names(), path=packages.runtime_folder())
+            steps.do(step, runtime.fetch)
         for known in [] if steps.dry_run else project.registered():
             capture.validate_stored(Workspace(known, Host(), "", hosts.named))
     except CairnError as error:

@@ -32,8 +32,9 @@ def fetch() -> None:
                 break  # the installer ran, so the next one would meet the same trouble
     raise CairnError(
         tr(
-            "Could not fetch jsonschema and pyyaml ({cause}). Markdown briefs work without them. Install pip or "
+            "Could not fetch {names} ({cause}). Markdown briefs work without them. Install pip or "
             "check the network, then run `cairn install` again.",
+            names=packages.names(),
             cause=clip(causes[-1], 300),
         )
     )

@@ -1,4 +1,4 @@
-"""Loads the two third-party packages on use. Hosts install none, and the launcher starts without `site`."""
+"""Loads the third-party packages on use. Hosts install none, and the launcher starts without `site`."""
 
 from __future__ import annotations
 
@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 REQUIREMENTS = {"jsonschema": "jsonschema>=4", "yaml": "pyyaml>=5.4"}
+if sys.version_info < (3, 11):
+    REQUIREMENTS["tomli"] = "tomli>=2"
 
 
 def runtime_folder() -> str:
-    """One folder for each Python version, since both packages bring compiled code."""
+    """One folder for each Python version, since the packages bring compiled code."""
     return config.home_path("runtime", sys.implementation.cache_tag)
 
 
@@ -45,3 +47,7 @@ def _usable(name: str) -> Any:
 
 def missing() -> list[str]:
     return [requirement for name, requirement in REQUIREMENTS.items() if load(name) is None]
+
+
+def names() -> str:
+    return ", ".join(requirement.partition(">")[0] for requirement in REQUIREMENTS.values())

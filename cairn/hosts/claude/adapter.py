@@ -40,14 +40,18 @@ class Claude(Adapter):
         return usage.of_session(session, transcript)
 
     def window(self, session: str, model: str, used: int) -> int | None:
-        from cairn.hosts.claude import usage
+        from cairn.hosts.claude import window
 
-        return usage.window(session, model, used)
+        return window.of_session(session, model, used)
 
     def read_call(self, event: str, payload: Json) -> Call:
         call = super().read_call(event, payload)
         call.started_in = os.environ.get("CLAUDE_PROJECT_DIR", "")
         call.context_tokens = number_at(payload, "context_tokens")
+        if call.started_in:
+            call.setup["started_in"] = call.started_in
+        if size := number_at(payload, "context_window", "context_window_size"):
+            call.setup.update(model=text_at(payload, "model"), model_size=int(size))
         # The summariser reports as a subagent without a type, before PostCompact. The host does not document this.
         summarised = event == "subagent-stop" and payload.get("agent_type") == ""
         call.summary = text_at(payload, "last_assistant_message" if summarised else "compact_summary")
@@ -90,7 +94,7 @@ class Claude(Adapter):
 
         for candidate in candidates:
             last = usage.last_reply(candidate["transcript"])
-            if last and usage.tokens_in(last) + (number_at(last, "usage", "output_tokens") or 0) == call.context_tokens:
+            if last and usage.tokens_after(last) == call.context_tokens:
                 return str(candidate["id"])
         return ""
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from cairn.continuity import sessions
 from cairn.hosts.claude import INPUT_COUNTS
 from cairn.support import fastjson, files, tail
@@ -13,38 +11,38 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
-_LARGE_MODEL_WINDOW = 400_000
-
 
 def of_session(session: str, transcript: str) -> Usage:
+    from cairn.hosts.claude import window
+
     last = last_reply(transcript) or {}
-    used, model = tokens_in(last) or None, fastjson.text_at(last, "model")
-    return Usage(used, window(session, model, used or 0), model or _told(session).get("model", ""))
-
-
-def window(session: str, model: str, used: int) -> int | None:
-    """As the status line last saw it for this model, or else the host's default."""
-    if (told := _told(session)) and told["model"].startswith(model):
-        return int(told["window"])
-    from cairn import models
-
-    size = models.profile(model).window
-    if size and os.environ.get("CLAUDE_CODE_DISABLE_1M_CONTEXT") == "1":
-        size = min(size, 200_000)
-    chosen = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "")
-    cap = max(int(chosen), 100_000) if chosen.isdecimal() else _LARGE_MODEL_WINDOW
-    return min(size, cap) if size and used <= min(size, cap) else None
-
-
-def _told(session: str) -> Json:
-    return files.read_object(sessions.path_of(session, "window"))
+    used, model = tokens_in(last), fastjson.text_at(last, "model")
+    shown = files.read_object(sessions.path_of(session, "window"))
+    return Usage(used or None, window.of_session(session, model, used), model or shown.get("model", ""))
 
 
 def tokens_in(message: Json) -> int:
+    """The size of the context that a reply was written in."""
+    counts = _last_counts(message)
+    return sum([count for count in map(counts.get, INPUT_COUNTS) if type(count) is int and 0 < count < 1 << 40])
+
+
+def tokens_after(message: Json) -> float:
+    """The size of the context with the reply in it."""
+    return tokens_in(message) + (fastjson.number_at(_last_counts(message), "output_tokens") or 0)
+
+
+def _last_counts(message: Json) -> Json:
+    """A reply that took several passes on the server reports their sum. Passes of other types have other contexts."""
     counts = message.get("usage")
     if not isinstance(counts, dict):
-        return 0
-    return sum([count for count in map(counts.get, INPUT_COUNTS) if type(count) is int and 0 < count < 1 << 40])
+        return {}
+    iterations = counts.get("iterations")
+    if isinstance(iterations, list):
+        for iteration in reversed(iterations):
+            if isinstance(iteration, dict) and iteration.get("type") == "message":
+                return iteration
+    return counts
 
 
 def last_reply(transcript: str) -> Json | None:

@@ -32,6 +32,10 @@ class Codex(Adapter):
 
     def read_call(self, event: str, payload: Json) -> Call:
         call = super().read_call(event, payload)
+        if event == "session-start":
+            from cairn.hosts.codex import launch
+
+            call.setup.update(started_in=call.folder, profile=launch.profile())
         if payload.get("tool_name") == "apply_patch":
             rows = text_at(payload, "tool_input", "command").split("\n")
             call.edited = [row.partition(": ")[2].strip() for row in rows if row.startswith(_PATCH_HEADERS)]
@@ -57,9 +61,12 @@ class Codex(Adapter):
         return (session, folder) if session or folder or client.startswith("codex") else None
 
     def usage(self, session: str, transcript: str) -> Usage:
+        from cairn.continuity.sessions import State
         from cairn.hosts.codex import rollout, settings
 
-        return rollout.usage(transcript).capped(settings.compaction_limit())
+        notes = State(session).notes
+        started_in = notes.get("started_in") or text_at(rollout.header(transcript), "cwd")
+        return rollout.usage(transcript).capped(settings.cached_limit(session, started_in, notes.get("profile", "")))
 
     def reader(self, state: Json) -> Reader:
         from cairn.hosts.codex import transcript

@@ -35,7 +35,7 @@ class Bridge(bridge.Bridge):
         servers = load_any(self.run(["mcp", "list", "--json", *flags]).stdout)
         catalogue = objects_at(load_object(self.run(["debug", "models"]).stdout.encode()), "models")
         listed = sorted((m for m in catalogue if m.get("visibility") == "list"), key=lambda m: m.get("priority", 0))
-        self.model = settings.top_level("model") or text_at(next(iter(listed), None), "slug") or self.model
+        self.model = settings.model() or text_at(next(iter(listed), None), "slug") or self.model
         with tempfile.TemporaryDirectory(prefix="cairn-") as folder:
             files.write(
                 path := os.path.join(folder, "models.json"),

@@ -1,11 +1,22 @@
-"""The little that Cairn reads in Codex's config.toml."""
+"""The little that Cairn reads in Codex's configuration."""
 
 from __future__ import annotations
 
 import os
+import sys
 
-from cairn import config
-from cairn.support import files
+from cairn import config, errors, project
+from cairn.continuity import sessions
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.support import fastjson, files, packages
+from cairn.support.fastjson import dig, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+_LIMIT = "model_auto_compact_token_limit"
 
 
 def folder() -> str:
@@ -16,18 +27,113 @@ def path() -> str:
     return os.path.join(folder(), "config.toml")
 
 
-def top_level(name: str) -> str:
-    """A plain value from before the first table. Python 3.9 has no TOML reader, and hooks have no time for one."""
-    for line in files.decode(files.read_bytes(path()), "replace").split("\n"):
-        key, _, value = line.partition("#")[0].partition("=")
-        if key.lstrip().startswith("[") and not value:
-            break
-        if key.strip(" \t\"'") == name:
-            return value.strip().strip("\"'")
-    return ""
+def model() -> str:
+    """The user's default, or nothing if that cannot be read."""
+    try:
+        return text_at(_user_settings(), "model")
+    except CairnError:
+        return ""
 
 
-def compaction_limit() -> int | None:
+def compaction_limit(started_in: str, profile: str) -> int | None:
     """A lowered limit does not show in the rollout, and the nudge must come before it."""
-    digits = top_level("model_auto_compact_token_limit").replace("_", "")
-    return int(digits) if digits.isdecimal() else None
+    if not _mention_limit(_paths(started_in, profile)):
+        return None
+    user = _user_settings()
+    layers = [_read(_project_path(parent)) for parent in _project_folders(started_in) if _is_trusted(parent, user)]
+    if profile:
+        layers.append(_read(_profile_path(profile)))
+        layers.append(dig(user, "profiles", profile))
+    for layer in [*layers, user]:
+        limit = dig(layer, _LIMIT)
+        if type(limit) is int and limit > 0:
+            return limit
+    return None
+
+
+def cached_limit(session: str, started_in: str, profile: str) -> int | None:
+    """For hooks: importing a TOML parser takes longer than a whole idle hook, so it runs only after a change."""
+    paths = _paths(started_in, profile)
+    if not _mention_limit(paths):
+        return None
+    watched = [*paths, packages.runtime_folder()]  # `cairn install` may bring the parser later
+    stamp = repr([(name, files.modified(name), files.size_of(name)) for name in watched])
+    cache_path = sessions.path_of(session, "limit")
+    cache = files.read_object(cache_path)
+    if cache.get("stamp") != stamp:
+        cache = {"stamp": stamp}
+        try:
+            cache["limit"] = compaction_limit(started_in, profile)
+        except CairnError as error:
+            errors.log("codex", error)
+        errors.attempt("codex", lambda: files.write(cache_path, fastjson.dumps(cache)))
+    return cache.get("limit")
+
+
+def _paths(started_in: str, profile: str) -> list[str]:
+    paths = [path(), *map(_project_path, _project_folders(started_in))]
+    if profile:
+        paths.append(_profile_path(profile))
+    return paths
+
+
+def _mention_limit(paths: list[str]) -> bool:
+    return any(_LIMIT in files.decode(files.read_bytes(name), "replace") for name in paths)
+
+
+def _profile_path(profile: str) -> str:
+    return os.path.join(folder(), profile + ".config.toml")
+
+
+def _project_path(parent: str) -> str:
+    return os.path.join(parent, ".codex", "config.toml")
+
+
+def _project_folders(started_in: str) -> list[str]:
+    """From the session's folder up to the root of its checkout. The nearer one's settings win."""
+    if not started_in:
+        return []
+    folders = [os.path.realpath(started_in)]
+    here = project.of_session(started_in)
+    while here.git_dir and folders[-1] != here.worktree:
+        folders.append(os.path.dirname(folders[-1]))
+    return folders
+
+
+def _is_trusted(parent: str, user: Json) -> bool:
+    """Codex reads a project's settings only once the user trusts it."""
+    listed = user.get("projects")
+    if not isinstance(listed, dict):
+        return False
+    levels = {os.path.realpath(name): text_at(entry, "trust_level") for name, entry in listed.items()}
+    here = project.of_session(parent)
+    for candidate in (parent, here.worktree, here.main_worktree):
+        if levels.get(candidate):
+            return levels[candidate] == "trusted"
+    return False
+
+
+def _user_settings() -> Json:
+    """Older versions of Codex choose a profile in this file, and keep it there as a table."""
+    settings = _read(path())
+    chosen = dig(settings, "profiles", text_at(settings, "profile"))
+    if isinstance(chosen, dict):
+        settings.update(chosen)
+    return settings
+
+
+def _read(name: str) -> Json:
+    data = files.read_bytes(name)
+    if not data:
+        return {}
+    if sys.version_info >= (3, 11):
+        import tomllib as parser
+    else:
+        parser = packages.load("tomli")
+        if parser is None:
+            raise CairnError(tr("Reading {path} needs the package tomli. Run `cairn install`.", path=name))
+    try:
+        settings: Json = parser.loads(files.decode(data))
+    except ValueError as error:
+        raise CairnError(tr("{path} is not valid TOML ({error}). Correct it.", path=name, error=error)) from None
+    return settings
