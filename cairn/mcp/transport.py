@@ -26,6 +26,7 @@ class ProtocolError(Exception):
 class Transport:
     def __init__(self) -> None:
         self._input, self._output = sys.stdin.buffer, sys.stdout.buffer
+        self._output_lock = _thread.allocate_lock()
         sys.stdout = sys.stderr  # a stray print must not reach the protocol
         _thread.start_new_thread(_end_with_parent, (os.getppid(),))
 
@@ -40,8 +41,10 @@ class Transport:
         return None
 
     def send(self, **message: object) -> None:
-        self._output.write(fastjson.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-        self._output.flush()
+        line = fastjson.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
+        with self._output_lock:
+            self._output.write(line)
+            self._output.flush()
 
     def refuse(self, request_id: object, error: ProtocolError) -> None:
         self.send(id=request_id, error={"code": error.code, "message": str(error)})

@@ -1,0 +1,61 @@
+"""Starts tool calls in the order they came, and passes them what the client says about them."""
+
+from __future__ import annotations
+
+import queue
+import sys
+import threading
+
+from cairn.mcp.job import Job
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+# Seconds that a call has to itself before the next one starts. A search sent right after a save then finds the note.
+HEAD_START = 2.0
+
+
+class Scheduler:
+    def __init__(self) -> None:
+        self._jobs: list[Job] = []
+        self._waiting: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._starter = threading.Thread(target=self._start_in_order, daemon=True)
+        self._starter.start()
+        # Beside a thread that computes, every other one waits this long after each system call. The default is 5 ms.
+        sys.setswitchinterval(0.0002)
+
+    def add(self, job: Job) -> None:
+        unanswered = [earlier for earlier in self._jobs if not earlier.over.is_set()]
+        self._jobs = [*unanswered, job]
+        self._waiting.put(job)
+
+    def current(self) -> Job:
+        """The call that this thread works for."""
+        return next(job for job in self._jobs if job.worker is threading.current_thread())
+
+    def pass_reply(self, reply: Json) -> None:
+        for job in self._jobs:
+            if job.question_id and job.question_id == reply.get("id"):
+                job.take_reply(reply)
+
+    def cancel(self, request_id: object) -> None:
+        """The id is that of a call, or of a call's question to the client."""
+        for job in self._jobs:
+            if job.request_id == request_id:
+                job.cancel()
+        self.pass_reply({"id": request_id})
+
+    def finish(self) -> None:
+        """The input has ended. Returns once every call is answered or given up."""
+        for job in self._jobs:
+            job.note_closed_input()
+        self._waiting.put(None)
+        self._starter.join()
+        for job in self._jobs:
+            job.over.wait(job.closing_limit + 2)  # even writing the answer can block
+
+    def _start_in_order(self) -> None:
+        for job in iter(self._waiting.get, None):
+            job.start()
+            job.over.wait(HEAD_START)
