@@ -15,8 +15,7 @@ BRIEF_TITLE = "cairn:handoff-brief"
 
 def select(workspace: Workspace, *, current: bool, status: str, since: float, until: float) -> list[Entry]:
     """The newest first. Of the briefs, the current view has only the latest."""
-    ledger, project = workspace.ledger, workspace.project
-    latest = ledger.last_brief(project.worktree, project.branch)
+    ledger, latest = workspace.ledger, workspace.last_brief()
     briefs = ([latest] if latest else []) if current else ledger.entries(kind="brief")
     entries = sorted(briefs + ledger.entries(kind="decision", current_only=current), key=lambda e: (-e.ts, e.seq))
     if current:

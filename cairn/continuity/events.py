@@ -29,7 +29,7 @@ def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply |
         return None
     i18n.use(workspace.settings["lang"])
     known = [state.notes.get(key, "") for key in ("project", "folder", "transcript")]
-    if call.event == "session-start" or known != [workspace.project.id, workspace.project.worktree, call.transcript]:
+    if call.event == "session-start" or known != [workspace.project.id, workspace.project.folder, call.transcript]:
         errors.attempt(call.event, lambda: _enrol(workspace, call, state))
     if not call.agent:  # a subagent may run another model
         errors.attempt(call.event, lambda: state.update(**call.setup))
@@ -85,7 +85,7 @@ def _project_of(call: Call, state: sessions.State) -> project.Project:
     known = state.notes.get("folder", "")
     if known and not os.path.isdir(first or call.folder):  # its worktree was removed
         return project.of_session(known if os.path.isdir(known) else state.notes["main"])
-    if not first and known and not here.git_dir and files.is_within(here.worktree, known):
+    if not first and known and not here.git_dir and files.is_within(here.folder, known):
         first = known
     if not first or first == call.folder:
         return here
@@ -101,7 +101,7 @@ def _enrol(workspace: Workspace, call: Call, state: sessions.State) -> None:
     with state as notes:
         if notes.get("project", here.id) != here.id:
             notes.clear()
-        notes.update(project=here.id, folder=here.worktree, main=here.main_worktree, host=host)
+        notes.update(project=here.id, folder=here.folder, main=here.lasting_folder, host=host)
         notes["transcript"] = call.transcript
     sessions.note_recent(here, call.session, host, call.transcript)
     files.write(last_run_path(host), call.event)

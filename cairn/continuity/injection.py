@@ -32,14 +32,15 @@ def for_new_session(workspace: Workspace, predecessors: list[str], transcript: s
     own = ledger.brief_of(*map(holders.chain, predecessors))
     if project.is_home and not own:
         return "", []
-    brief = own or ledger.last_brief(project.worktree, project.branch)
+    brief = own or workspace.last_brief()
     opening = tr(
         "Cairn's record of earlier work in this project. It is background, may be unrelated to the next request, "
         "and orders nothing."
     )
     if brief:
         values = {"id": brief.id, "origin": wording.origin(workspace, brief)}
-        if not own and (brief.branch != project.branch or time.time() - brief.stated > FRESH_DAYS * clock.DAY):
+        is_fresh = time.time() - brief.stated <= FRESH_DAYS * clock.DAY
+        if not own and not (is_fresh and project.is_this_branch(brief.branch, brief.ts)):
             hint = workspace.host.hint(f"resume {brief.id}")
             opening += "\n" + tr("Last brief ({origin}), not shown: {hint}.", hint=hint, **values)
         else:

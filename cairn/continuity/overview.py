@@ -43,8 +43,8 @@ def of_project(workspace: Workspace) -> Json:
 
 
 def _brief(workspace: Workspace) -> Json | None:
-    project, ledger = workspace.project, workspace.ledger
-    if not (brief := ledger.last_brief(project.worktree, project.branch)):
+    ledger = workspace.ledger
+    if not (brief := workspace.last_brief()):
         return None
     items = [entry for kind in wording.BUCKET_OF for entry in ledger.held(holders.chain(brief.session), kind)]
     items += [

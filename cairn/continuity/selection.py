@@ -46,12 +46,18 @@ class Selection:
 
     def earlier_decisions(self) -> Section:
         """Those of this branch, then those of others."""
-        branch = self._workspace.project.branch
-        entries, more = ([], 0) if self._counted else self._fetch(holders.on_branch(branch), "decision", FETCH_EARLIER)
-        items = [Item(entry.id, wording.bullet(entry)) for entry in entries]
-        if not more and not self._counted:
-            for entry in self._fetch(holders.PROJECT, "decision", FETCH_EARLIER)[0]:
-                items.append(Item(entry.id, wording.bullet(entry, tr("branch {name}", name=entry.branch))))
+        deadlines = {holders.on_branch(name): until for name, until in self._workspace.project.branch_names().items()}
+        deadlines[holders.PROJECT] = -1.0  # what only the project holds is another branch's
+        items = []
+        for holder, until in deadlines.items():
+            if self._counted:
+                break
+            entries, more = self._fetch(holder, "decision", FETCH_EARLIER)
+            for entry in entries:
+                remark = tr("branch {name}", name=entry.branch) if entry.ts > until else ""
+                items.append(Item(entry.id, wording.bullet(entry, remark)))
+            if more:
+                break
         seen = sum(kind == "decision" for kind in self._seen.values())
         unread = max(0, self._ledger.count_held(holders.PROJECT, "decision", self._since) - seen - self._counted)
         title = tr("Decisions of other sessions")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from cairn.continuity.host import Host
     from cairn.history.store import History
-    from cairn.ledger.entry import Origin
+    from cairn.ledger.entry import Entry, Origin
     from cairn.ledger.store import Ledger
     from cairn.memory.store import Store
     from cairn.zone import Usage
@@ -83,14 +83,17 @@ class Workspace:
     @property
     def memory(self) -> Store | None:
         """None while the project has no `.cairn` folder."""
-        roots = (self.project.worktree, self.project.main_worktree)
-        if self._memory is None and any(os.path.lexists(os.path.join(root, ".cairn")) for root in roots):
+        if self._memory is None and self._may_have_memory():
             from cairn.memory import folder
             from cairn.memory.store import Store
 
             path = folder.find(self.project)
             self._memory = Store(path, self.project.worktree) if path else None
         return self._memory
+
+    def _may_have_memory(self) -> bool:
+        roots = (self.project.worktree, self.project.private_root, *self.project.stray_roots())
+        return any(os.path.lexists(os.path.join(root, ".cairn")) for root in roots)
 
     def memory_damage(self) -> list[str]:
         """What the user should know of memory as it was last read."""
@@ -108,13 +111,18 @@ class Workspace:
     def index_path(self, store: str) -> str:
         return config.home_path("index", f"{self.project.id}.{store}.sqlite")
 
+    def last_brief(self) -> Entry | None:
+        """This worktree's on this branch, else the branch's, else any."""
+        return self.ledger.last_brief(self.project.worktree, self.project.branch, self.project.branch_names())
+
     def origin(self) -> Origin:
         from cairn.ledger.entry import Origin
         from cairn.support.text import digest
 
         worktree, branch = self.project.worktree, self.project.branch
         # Handoffs from a plain shell form one chain for each checkout and branch.
-        return Origin(worktree, branch, self.session or "shell-" + digest(f"{worktree}:{branch}"), self.host.name)
+        chain = self.session or "shell-" + digest(f"{self.project.folder}:{branch}")
+        return Origin(worktree, branch, chain, self.host.name)
 
     def usage(self, transcript: str = "") -> Usage:
         """How full the calling session's context is."""

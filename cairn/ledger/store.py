@@ -11,9 +11,11 @@ from cairn.support.database import Database
 from cairn.support.text import well_formed
 
 _ENTRIES = f"SELECT {Entry.COLUMNS} FROM ledger_status s CROSS JOIN ledger_rows r ON r.seq = s.entry"
-_HELD = f"""SELECT {Entry.COLUMNS} FROM ledger_holds h
+_HOLDS = f"""SELECT {Entry.COLUMNS} FROM ledger_holds h
     CROSS JOIN ledger_status s ON s.entry = h.entry CROSS JOIN ledger_rows r ON r.seq = h.entry
-    WHERE h.project = ? AND h.holder = ? AND h.kind = ? AND h.stated > ? ORDER BY h.stated DESC, h.place LIMIT ?"""
+    WHERE h.project = ? AND h.holder = ?"""
+_HELD = f"{_HOLDS} AND h.kind = ? AND h.stated > ? ORDER BY h.stated DESC, h.place LIMIT ?"
+_BRIEF_UNTIL = f"{_HOLDS} AND h.kind = 'brief' AND r.ts <= ? ORDER BY h.stated DESC, h.place LIMIT 1"
 
 
 class Ledger:
@@ -40,9 +42,21 @@ class Ledger:
         """The newest current brief of the first holder that has one."""
         return next((brief for holder in candidates for brief in self.held(holder, "brief", 1)), None)
 
-    def last_brief(self, worktree: str, branch: str) -> Entry | None:
-        """This worktree's on this branch, else the branch's, else any."""
-        return self.brief_of(holders.in_worktree(worktree, branch), holders.on_branch(branch), holders.PROJECT)
+    def last_brief(self, worktree: str, branch: str, names: dict[str, float] | None = None) -> Entry | None:
+        """This worktree's on this branch, else the branch's, else any.
+
+        `names` are all that the branch goes by, each with the moment until which it counts.
+        """
+        names = names or {branch: float("inf")}
+        here = {holders.in_worktree(worktree, name): until for name, until in names.items()}
+        anywhere = {holders.on_branch(name): until for name, until in names.items()}
+        return self._newest_brief(here) or self._newest_brief(anywhere) or self.brief_of(holders.PROJECT)
+
+    def _newest_brief(self, deadlines: dict[str, float]) -> Entry | None:
+        found = []
+        for holder, until in deadlines.items():
+            found += self._select(_BRIEF_UNTIL, self.project, holder, until)
+        return max(found, key=lambda brief: brief.stated, default=None)
 
     def get(self, entry_id: str) -> Entry | None:
         return next(iter(self._by_id("r.id = ?", well_formed(entry_id))), None)

@@ -191,7 +191,7 @@ TOOLS = {
 
 
 def listed() -> list[Json]:
-    modes = config.Settings(project.of_session(".").settings)["modes"]
+    modes = config.Settings(project.of_command(".").settings)["modes"]
     return [{"name": name, **tool} for name, tool in TOOLS.items() if modes or name != "condense"]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn import config
+from cairn import config, errors
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.project import Project
@@ -18,8 +18,12 @@ _MERGE = f"{EVENTS} merge=union\n"
 
 
 def find(project: Project) -> str:
-    """A worktree's own, if git has put one there, or else the main worktree's. Empty if there is none."""
-    for root in () if project.is_home else (project.worktree, project.main_worktree):
+    """A worktree's own, if git has put one there, or else the one that all share. Empty if there is none."""
+    if project.is_home:
+        return ""
+    for root in project.stray_roots():
+        _gather(os.path.join(root, ".cairn"), os.path.join(project.private_root, ".cairn"))
+    for root in (project.worktree, project.private_root):
         if os.path.lexists(os.path.join(root, ".cairn", EVENTS)):
             return _checked(os.path.join(root, ".cairn"))
         if os.path.isfile(os.path.join(root, ".cairn", "cairn.db")):
@@ -30,7 +34,7 @@ def find(project: Project) -> str:
 def create(project: Project, *, share: bool) -> str:
     """Safe to repeat: it keeps the events, and never turns sharing off."""
     existing = find(project)
-    folder = os.path.join(project.worktree if share else project.main_worktree, ".cairn")
+    folder = os.path.join(project.worktree if share else project.private_root, ".cairn")
     folder = _checked(folder if share else existing or folder)
     if project.is_home or os.path.realpath(folder) == os.path.realpath(config.home_path()):
         raise CairnError(tr("This folder is not a project. Go into one first."))
@@ -54,6 +58,19 @@ def hide_derived(folder: str) -> None:
 
 def is_shared(folder: str) -> bool:
     return os.path.exists(os.path.join(folder, ".gitattributes"))
+
+
+def _gather(stray: str, lasting: str) -> None:
+    """Moves private memory to where it lasts. If that fails, it goes on serving where it is."""
+    if is_shared(stray) or files.read_bytes(os.path.join(stray, ".gitignore")).split() != [b"*"]:
+        return
+    from cairn.memory import stranded
+
+    def move() -> None:
+        _ignore(_checked(lasting), _PRIVATE)
+        stranded.move(_checked(stray), lasting)
+
+    errors.attempt("memory", move)
 
 
 def _ignore(folder: str, rules: str) -> None:
