@@ -21,6 +21,8 @@ from cairn.continuity import messages, shell, tokens
 from cairn.errors import CairnError, log_path
 from cairn.fulltext import terms
 from cairn.history import ingest, store
+from cairn.history.event import SEARCHED
+from cairn.history.source import Source
 from cairn.hosts.codex import rollout
 from cairn.ledger import exchange
 from cairn.mcp import catalogue, server
@@ -77,8 +79,8 @@ def read_transcript(host):
     def read(text):
         Path("fuzz.jsonl").write_bytes(text.encode("utf-8", "surrogatepass"))
         history, adapter = store.History(IN_MEMORY, 0), hosts.named(host)
-        ingest.read(history, ingest.Source("fuzz.jsonl", "s", host, adapter.reader), None)
-        history.thread(history.of_session("s"), store.SEARCHED)
+        ingest.read(history, Source("fuzz.jsonl", "s", host, adapter.reader), None)
+        history.thread(history.of_session("s"), SEARCHED)
         adapter.introduction("fuzz.jsonl"), adapter.usage("s", "fuzz.jsonl"), rollout.header("fuzz.jsonl")
         reader = adapter.reader({})
         for record in (row for row in map(parsed, text.split("\n")) if isinstance(row, dict)):
@@ -108,6 +110,16 @@ def targets(user):
     codex = (
         Rollout(user, history_base={"thread_id": "t", "end_byte_offset": 9}).typed("Hi").counted(5000).compacted("Hi")
     )
+    claude.queue("enqueue", "Also").queue("remove").in_background("serve", "b1").notified("b1", "failed", result="R")
+    claude.used("TodoWrite", {"todos": [{"content": "A", "status": "pending"}]}, comment="Fine")
+    claude.used("ExitPlanMode", {"plan": "# P"}, toolUseResult={"plan": "# P", "filePath": "/p"})
+    claude.used("TaskUpdate", {"taskId": "1", "status": "completed"}).add("user", "P", planContent="P", slug="s")
+    claude.used("AskUserQuestion", {}, toolUseResult={"answers": {"Q": "A"}}).used("Task", {}, "Report")
+    codex.ran("make", "error: x", 2).call("p", "update_plan", {"plan": [{"step": "A"}]}).output("p", "Plan updated")
+    codex.call("s", "exec", 'tools.exec_command({cmd: "a"})').output("s", "Script", '{"session_id": 1}')
+    codex.event("exec_command_end", call_id="e", process_id="1", command=["a"], cwd="file:///a", exit_code=1)
+    codex.event("thread_goal_updated", goal={"objective": "G"}).call("w", "wait_agent", {}).output("w", '{"status":{}}')
+    codex.add("retained_context", type="verified_answer", questions=[{"question": "Q", "answer": "A"}])
     codex.item("CommandExecution", command=["sh", "-lc", "make"], cwd="file:///a", exit_code=1, aggregated_output="x")
     codex.item("FileChange", changes={"a": {"move_path": "b"}})
     user.handoff(BRIEF)

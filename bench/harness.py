@@ -19,7 +19,8 @@ _PEAK = "import os,sys; p=os.posix_spawn(sys.argv[1],sys.argv[1:],os.environ); p
 class Home:
     """A throwaway home with one git project."""
 
-    def __init__(self, root):
+    def __init__(self, root, launcher=LAUNCHER):
+        self.launcher = launcher
         self.root = Path(root).resolve()
         self.project, self.state = self.root / "project", self.root / ".cairn"
         self.project.mkdir(parents=True)
@@ -27,7 +28,7 @@ class Home:
         subprocess.run(["git", "init", "-q", "-b", "main"], cwd=self.project, env=self.env, check=True)
 
     def run(self, *arguments, stdin=""):
-        return self.execute([LAUNCHER, *map(str, arguments)], stdin).stdout.decode()
+        return self.execute([self.launcher, *map(str, arguments)], stdin).stdout.decode()
 
     def execute(self, command, stdin=""):
         done = subprocess.run(command, input=stdin.encode(), cwd=self.project, env=self.env, capture_output=True)
@@ -38,12 +39,21 @@ class Home:
         return json.dumps({"session_id": session, "cwd": str(self.project), **fields})
 
     def peak_mb(self, *arguments, stdin=""):
-        done = self.execute([*BARE[:-1], _PEAK, LAUNCHER, *map(str, arguments)], stdin)
+        done = self.execute([*BARE[:-1], _PEAK, self.launcher, *map(str, arguments)], stdin)
         return int(done.stderr.split()[-1]) / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
     def assert_no_errors(self):
         log = self.state / "errors.log"
         assert not log.exists(), log.read_text()
+
+
+def launcher_at(revision, root):
+    """Unpacks another revision of Cairn below `root`, to compare with in the same run."""
+    folder = Path(root, "revision")
+    folder.mkdir()
+    archive = subprocess.run(["git", "archive", revision], cwd=ROOT, capture_output=True, check=True).stdout
+    subprocess.run(["tar", "-x"], cwd=folder, input=archive, check=True)
+    return str(folder / "plugin" / "cairn")
 
 
 def seconds(action):

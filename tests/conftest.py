@@ -7,11 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from bench.harness import launcher_at
 from tests.kit.claude_driver import Claude
 from tests.kit.codex_driver import Codex
 from tests.kit.mock_anthropic import MockAnthropic
 from tests.kit.mock_responses import MockResponses
 from tests.user import ROOT, User
+
+LAST_RELEASE = "65a7c78"
 
 
 @pytest.fixture(autouse=True)
@@ -86,6 +89,15 @@ def repository(tmp_path_factory):
     for command in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-q", "-m", "Copy"]):
         author.git(*command)
     return folder
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """The launcher of the last release, to make data with."""
+    try:
+        return launcher_at(LAST_RELEASE, tmp_path_factory.mktemp("released"))
+    except subprocess.CalledProcessError:
+        pytest.skip("the last release is not in this checkout's history")
 
 
 @pytest.fixture

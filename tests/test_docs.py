@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from bench import fuzz, reading, recall, startup, stress
+from bench import compare_reading, fuzz, reading, recall, startup, stress
 from cairn.brief import explicit
-from tests.conftest import shared
+from tests.conftest import LAST_RELEASE, shared
 from tests.transcripts import Transcript
 from tests.user import BRIEF, LAUNCHER, ROOT
 
@@ -62,6 +62,15 @@ def test_the_benchmarks_run_at_a_small_size(monkeypatch, capsys):
     fuzz.main(1)
     assert stress.main("1", "damage") == 0
     assert "| hook session-start |" in capsys.readouterr().out
+
+
+def test_reading_is_compared_with_the_release(released, monkeypatch, capsys):
+    shared("sessions", "truth.py")
+    some = compare_reading.sessions.paths("agentv/*.gz")[:1]
+    monkeypatch.setattr(compare_reading.sessions, "paths", lambda pattern: some)
+    monkeypatch.setattr(compare_reading, "LONG_BYTES", 1)
+    compare_reading.main(LAST_RELEASE, 1)
+    assert capsys.readouterr().out.count("× the time of") == 3
 
 
 def test_the_benchmarks_on_outside_data_run(monkeypatch, capsys):

@@ -9,7 +9,9 @@ import pytest
 
 from cairn.continuity import sessions
 from cairn.history import ingest, lines, store
-from cairn.hosts.claude.transcript import TranscriptReader
+from cairn.history.event import SEARCHED
+from cairn.history.source import Source
+from cairn.hosts.claude.reader import TranscriptReader
 from tests.conftest import shared
 from tests.transcripts import Rollout, Transcript
 from tests.user import BRIEF, TOKEN, summary_with
@@ -59,10 +61,10 @@ def test_a_backlog_is_read_newest_first_and_whole_in_the_end(user, monkeypatch):
     monkeypatch.setattr(ingest, "BATCH_BYTES", 5000)
     monkeypatch.setattr(ingest, "OVERLAP", 1000)
     history = store.History(str(user.home / "history.sqlite"), 1)
-    source = ingest.Source(str(transcript.path), "s1", "claude", TranscriptReader)
+    source = Source(str(transcript.path), "s1", "claude", TranscriptReader)
 
     def texts():
-        return [event.text for event in history.thread(history.of_session("s1"), store.SEARCHED)]
+        return [event.text for event in history.thread(history.of_session("s1"), SEARCHED)]
 
     ingest.read(history, source, time.monotonic())
     assert texts()[-1] == "make 149" and len(texts()) < 60
@@ -254,8 +256,8 @@ def test_session_notes_are_bounded(tmp_path):
 def test_a_huge_last_line_does_not_hide_the_request_before_it(user):
     transcript = Transcript(user).typed("The request").ran("cat big", "x " * 3_000_000)
     history = store.History(str(user.home / "history.sqlite"), 1)
-    ingest.read(history, ingest.Source(str(transcript.path), "s1", "claude", TranscriptReader), deadline=0.0)
-    assert [event.text for event in history.thread(history.of_session("s1"), store.SEARCHED)] == [
+    ingest.read(history, Source(str(transcript.path), "s1", "claude", TranscriptReader), deadline=0.0)
+    assert [event.text for event in history.thread(history.of_session("s1"), SEARCHED)] == [
         "The request",
         "cat big",
     ]

@@ -1,5 +1,6 @@
 """Made-up sessions in the hosts' record shapes."""
 
+import copy
 import json
 import uuid
 
@@ -39,10 +40,30 @@ class Transcript(Log):
         message = {"model": model, "content": [{"type": "text", "text": text}], "usage": {"input_tokens": tokens}}
         return self.add("assistant", message=message)
 
-    def used(self, name, given, output="", failed=False):
+    def used(self, name, given, output="", failed=False, comment=None, **fields):
         call = "toolu_" + uuid.uuid4().hex
         self.add("assistant", [{"type": "tool_use", "id": call, "name": name, "input": given}])
-        return self.add("user", [{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}])
+        result = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
+        return self.add("user", [result, *([{"type": "text", "text": comment}] if comment else [])], **fields)
+
+    def queue(self, operation, content=None, **fields):
+        return self.write({"type": "queue-operation", "operation": operation, "content": content, **fields})
+
+    def in_background(self, command, job):
+        output = f"Command running in background with ID: {job}. Output is being written to: /tmp/{job}"
+        return self.used("Bash", {"command": command}, output, toolUseResult={"backgroundTaskId": job})
+
+    def notified(self, job, status, summary="", result=""):
+        text = f"<task-notification>\n<task-id>{job}</task-id>\n<status>{status}</status>\n<summary>{summary}</summary>"
+        text += f"\n<result>{result}</result>\n</task-notification>"
+        return self.queue("enqueue", text).queue("dequeue").add("user", text, origin={"kind": "task-notification"})
+
+    def subagent(self, agent):
+        """Its own transcript."""
+        child = copy.copy(self)
+        child.common = {**self.common, "isSidechain": True, "agentId": agent}
+        Log.__init__(child, self.path.with_suffix("") / "subagents" / f"agent-{agent}.jsonl")
+        return child
 
     def ran(self, command, output="", code=0):
         return self.used("Bash", {"command": command}, f"Exit code {code}\n{output}" if code else output, bool(code))
@@ -81,6 +102,24 @@ class Rollout(Log):
         for text in texts:
             self.item("UserMessage", content=[{"type": "text", "text": text}])
         return self
+
+    def event(self, kind, **fields):
+        return self.add("event_msg", type=kind, **fields)
+
+    def call(self, call_id, name, given):
+        """A call as the model made it: of a function, or with text of a custom tool."""
+        if isinstance(given, str):
+            return self.add("response_item", type="custom_tool_call", name=name, input=given, call_id=call_id)
+        return self.add("response_item", type="function_call", name=name, arguments=json.dumps(given), call_id=call_id)
+
+    def output(self, call_id, *parts):
+        output = parts[0] if len(parts) == 1 else [{"type": "input_text", "text": part} for part in parts]
+        return self.add("response_item", type="function_call_output", call_id=call_id, output=output)
+
+    def ran(self, command, output="", code=0):
+        call = uuid.uuid4().hex
+        self.call(call, "exec_command", {"cmd": command})
+        return self.output(call, f"Wall time: 1 seconds\nProcess exited with code {code}\nOutput:\n{output}")
 
     def compacted(self, *kept):
         history = [{"type": "message", "role": "user", "content": [{"type": "input_text", "text": t}]} for t in kept]

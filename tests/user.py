@@ -9,6 +9,8 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+from cairn.history.store import History
+
 ROOT = Path(__file__).resolve().parent.parent
 LAUNCHER = ROOT / "plugin" / "cairn"
 CODE = "def retry(job):\n\tif job.tries > 5:  \n\n\n\t\treturn '## Decisions'\n- not a bullet"
@@ -124,6 +126,13 @@ class User:
     def sql(self, statement, database=None):
         with closing(sqlite3.connect(database or self.state / "cairn.sqlite")) as connection, connection:
             return connection.execute(statement).fetchall()
+
+    def events(self, *kinds):
+        """What the history holds, in the order of each transcript."""
+        history = History(str(next((self.state / "history").glob("*.sqlite"))), 1)
+        with closing(history.database):
+            transcripts = sorted(history.transcripts(), key=lambda transcript: transcript.id)
+            return [event for transcript in transcripts for event in history.all_events(transcript, kinds)]
 
     def errors(self):
         log = self.state / "errors.log"

@@ -107,7 +107,7 @@ COMMANDS = {
         _JSON,
     ),
     "import": Command(
-        "sessions.import_files",
+        "imports.run",
         "Read past sessions, an export or a Cairn 1.4 ledger into this project.",
         _value(
             "paths", "files or folders; by default this project's sessions in every host", nargs="*", metavar="PATH"

@@ -58,6 +58,8 @@ def _described(found: Json) -> str:
         [f"[{t['id']}] {t['kind']}: {t['text']}" for t in found.pop(side, ())] for side in ("before", "after")
     )
     facts = {name: "; ".join(value) if isinstance(value, list) else value for name, value in found.items() if value}
+    if found.get("exit_code") == 0:
+        facts["exit_code"] = 0
     text = facts.pop("text", "") or facts.pop("body", "")
     if found["source"] == "memory":
         facts["time"] += f" ({clock.age(clock.parse_iso(facts['time']))})"

@@ -23,7 +23,10 @@ def open_beside(arguments: list[str]) -> bool:
     command = _splitter(relaunch.command(*arguments))
     if not command or not shutil.which(command[0]):
         return False
-    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
+    try:
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60).returncode == 0
+    except subprocess.TimeoutExpired:
+        return False
 
 
 def _splitter(cairn: list[str]) -> list[str]:

@@ -1,9 +1,7 @@
-"""`audit`, `import`, `export` and `forget`."""
+"""`audit`, `export` and `forget`."""
 
 from __future__ import annotations
 
-import os
-import sys
 from argparse import Namespace
 
 from cairn import hosts
@@ -30,27 +28,6 @@ def audit(options: Namespace) -> None:
     streams.show("\n\n".join(tables) or tr("No session of this project has been compacted yet."))
 
 
-def import_files(options: Namespace) -> None:
-    from cairn.continuity import importing, moving
-
-    workspace = hosts.workspace()
-    sources = [] if options.paths else importing.past_sessions(workspace, hosts.every())
-    for path, named in _files(options.paths):
-        if (entries := moving.import_ledger(workspace, path)) is not None:
-            streams.show(tr("{path}: new ledger entries: {n}.", path=path, n=entries))
-        elif source := importing.named_file(workspace, path, hosts.every()):
-            sources.append(source)
-        elif named:
-            raise CairnError(tr("{path} is no transcript, rollout, ledger or export that Cairn can read.", path=path))
-    if options.paths and not sources:
-        return
-    if not workspace.history:
-        raise CairnError(tr("History is switched off. `cairn config set history true` switches it on."))
-    workspace.project.register()
-    added = importing.read_all(workspace.history, sources, _progress)
-    streams.show(tr("Sessions read: {n}. New records: {added}.", n=len(sources), added=added))
-
-
 def export(options: Namespace) -> None:
     from cairn.continuity import moving
     from cairn.ledger import exchange
@@ -73,30 +50,6 @@ def forget(options: Namespace) -> None:
     for copy in forgetting.forget(workspace, hosts.every(), session):
         streams.warn(tr("{path} is a damaged copy that may still hold some of it.", path=copy))
     streams.show(tr("Erased {what}. The host's transcripts and the project's .cairn folder are untouched.", what=what))
-
-
-def _files(paths: list[str]) -> list[tuple[str, bool]]:
-    """Each file, and whether it was named rather than found in a folder."""
-    found = []
-    for path in map(os.path.abspath, paths):
-        if os.path.isdir(path):
-            found += [
-                (os.path.join(top, n), False)
-                for top, _, names in os.walk(path)
-                for n in sorted(names)
-                if n.endswith(".jsonl")
-            ]
-        else:
-            found.append((path, True))
-    return found
-
-
-def _progress(done: int, total: int) -> None:
-    if sys.stderr.isatty():
-        filled = 30 * done // max(total, 1)
-        bar = f"\r[{'#' * filled:<30}] {done / 1e6:.0f}/{total / 1e6:.0f} MB"
-        sys.stderr.write("\r\x1b[K" if done >= total else bar)
-        sys.stderr.flush()
 
 
 def _table(report: Json, *, whole: bool) -> str:

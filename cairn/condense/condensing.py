@@ -14,7 +14,8 @@ from cairn.continuity import handoff, reading, trail
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.history import ingest
-from cairn.history.store import SEARCHED, History
+from cairn.history.event import SEARCHED, Command
+from cairn.history.store import History
 from cairn.i18n import tr
 from cairn.support.database import IN_MEMORY
 from cairn.support.text import size
@@ -87,6 +88,8 @@ def _session_text(workspace: Workspace) -> str:
     turns = []
     for event in history.thread(transcript, SEARCHED):
         text = trail.relative(event.text, transcript) if event.kind == "edit" else event.text
-        outcome = f" (exit {event.code}) {event.detail}".rstrip() if event.kind == "command" else ""
+        outcome = ""
+        if isinstance(event, Command) and event.exit_code is not None:
+            outcome = f" (exit {event.exit_code}) {event.failure}".rstrip()
         turns.append(f"[{event.kind}]\n{text}{outcome}")
     return "\n\n".join(turns)

@@ -10,9 +10,10 @@ from cairn.continuity import importing, messages, reading, shell, tokens, trail
 from cairn.continuity.host import Host
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
-from cairn.history import ingest
-from cairn.history.event import Event
-from cairn.history.store import SEARCHED, History, Transcript
+from cairn.history import ingest, lines
+from cairn.history.event import SEARCHED, Command, Compaction, Event
+from cairn.history.store import History
+from cairn.history.transcript import Transcript
 from cairn.i18n import tr
 from cairn.support import clock
 from cairn.support.database import IN_MEMORY
@@ -42,12 +43,12 @@ def audit(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> lis
     history = workspace.history or History(IN_MEMORY, 0)
     reading.catch_up(workspace)
     wanted = 0
-    for source in importing.past_sessions(workspace, hosts):
+    for source in importing.survey_hosts(workspace, hosts).sessions:
         marker = workspace.host_named(source.host).compaction_marker
         if source.session.startswith(session) and wanted < MAX_SESSIONS and (session or _holds(source.path, marker)):
             ingest.read(history, source, None)
             wanted += 1
-    latest = {t.session: t for t in reversed(history.transcripts("path NOT NULL")) if t.session.startswith(session)}
+    latest = {t.session: t for t in reversed(history.transcripts("path NOT NULL")) if _is_meant(t, session)}
     if session and not latest:
         raise CairnError(tr("This project has no session {id!r}.", id=session))
     reports: list[list[Json]] = []
@@ -55,6 +56,13 @@ def audit(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> lis
         if len(reports) < MAX_SESSIONS and (found := of_transcript(workspace, history, transcript)):
             reports.append(found)
     return [report for found in reversed(reports) for report in found]
+
+
+def _is_meant(transcript: Transcript, session: str) -> bool:
+    """A subagent's is meant only where it has an id of its own, and that is named."""
+    if transcript.parent:
+        return transcript.session == session != transcript.parent
+    return transcript.session.startswith(session)
 
 
 def of_transcript(workspace: Workspace, history: History, transcript: Transcript) -> list[Json]:
@@ -70,7 +78,7 @@ def of_transcript(workspace: Workspace, history: History, transcript: Transcript
             before += [event] if event.kind in SEARCHED else []
             continue
         # The host writes its boundary late, and perhaps after a last exchange.
-        injections = [given.pop(key) for each in before if (key := (each.transcript, each.position)) in given]
+        injections = [given.pop(key) for key in list(given) if _follows_one_of(before, event, *key)]
         if event or injections:
             text, summary, moment = (
                 injections[-1] if injections else ("", None, clock.parse_iso_or(event.time if event else "", 0))
@@ -80,6 +88,13 @@ def of_transcript(workspace: Workspace, history: History, transcript: Transcript
             reports.append({"number": len(reports) + 1, **report.of(before, earlier, moment)})
         before, earlier = [], (earlier + [each for each in before if each.kind == "user"])[-300:]
     return reports
+
+
+def _follows_one_of(events: list[Event], boundary: Event | None, transcript: int, position: int) -> bool:
+    """By range: the very event that an injection followed may be gone since the transcript was read again."""
+    if boundary and boundary.transcript == transcript and boundary.position < position:
+        return False
+    return any(event.transcript == transcript and event.position <= position for event in events)
 
 
 class _Report:
@@ -92,8 +107,8 @@ class _Report:
         self._facts: dict[tuple[str, str], Json] = {}
 
     def of(self, events: list[Event], earlier: list[Event], moment: float) -> Json:
-        retained = set(self._boundary.detail.split()) if self._boundary else set()
-        root = self._transcript.progress["state"].get("root", "")
+        retained = set(self._boundary.retained.split()) if isinstance(self._boundary, Compaction) else set()
+        root = self._transcript.root
         paths = {event.text for event in events if event.kind == "edit"}
         for event in earlier:  # a rule still holds in later contexts
             for rule in messages.rules_in(event.text)[:10]:
@@ -108,7 +123,7 @@ class _Report:
                 path, name = trail.relative(event.text, self._transcript), os.path.basename(event.text)
                 is_unique = all(other == event.text or os.path.basename(other) != name for other in paths)
                 self._add("file", path, event.id, name if is_unique else path)
-            elif event.kind == "command":
+            elif isinstance(event, Command):
                 for _, action in shell.steps(event.text, root):
                     self._add("command", action, event.id)
         for kind, name in (("constraint", "constraint"), ("verbatim", "value")):
@@ -150,7 +165,7 @@ class _Report:
 
 
 def _holds(path: str, marker: bytes) -> bool:
-    with open(path, "rb") as file:
+    with lines.opened(path) as file:
         tail = b""
         while block := file.read(1 << 20):
             if marker in tail + block:

@@ -17,7 +17,7 @@ from cairn.support import fastjson, files
 
 def session_named(workspace: Workspace, hosts: Iterable[Host], name: str) -> str:
     """`name` is an id, or a unique prefix of one."""
-    unread = {source.session for source in importing.past_sessions(workspace, hosts)}
+    unread = {source.session for source in importing.survey_hosts(workspace, hosts).sources}
     fitting = sorted(known for known in _known_sessions(workspace) | unread if known.startswith(name))
     if name in fitting or len(fitting) == 1:
         return name if name in fitting else fitting[0]
@@ -30,11 +30,10 @@ def forget(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> li
     """Without a session, the whole project. Returns the damaged copies that may still hold some of it."""
     history, project = workspace.stored_history, workspace.project
     erased = {session} if session else _known_sessions(workspace)
-    paths = [(t.session, t.path) for t in history.transcripts()] + [
-        (s["id"], s["transcript"]) for s in sessions.recent(project)
-    ]
-    paths += [(source.session, source.path) for source in importing.past_sessions(workspace, hosts)]
-    reading.mark_unreadable(workspace, "erased", [path for owner, path in paths if session in ("", owner)])
+    paths = [t.path for t in history.transcripts() if session in ("", t.session, t.parent)]
+    paths += [seen["transcript"] for seen in sessions.recent(project) if session in ("", seen["id"])]
+    paths += [s.path for s in importing.survey_hosts(workspace, hosts).sources if session in ("", s.session, s.parent)]
+    reading.mark_unreadable(workspace, "erased", paths)
     for path in pending.waiting(project.id):
         if session in ("", fastjson.text_at(files.read_object(path), "origin", "session")):
             files.remove(path)

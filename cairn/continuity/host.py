@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from cairn.support.records import record
 from cairn.zone import Usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.history.event import Reader
+    from cairn.history.reader import Reader
     from cairn.support.fastjson import Json
 
 
@@ -30,6 +31,15 @@ class Reply:
     def __init__(self, context: str = "", notice: str = "") -> None:
         self.context, self.notice = context, notice
         self.rebuild_in = ""  # a project whose memory index is too far behind for a hook to catch up
+
+
+@record
+class Introduction:
+    """Whose a transcript is."""
+
+    session: str
+    folder: str  # where it began
+    parent: str = ""  # if it is a subagent's, the session that started it
 
 
 class Host:
@@ -58,7 +68,7 @@ class Host:
         return None
 
     def reader(self, state: Json) -> Reader:
-        from cairn.history.event import Reader
+        from cairn.history.reader import Reader
 
         return Reader(state)
 
@@ -66,8 +76,12 @@ class Host:
         """Of every project."""
         return []
 
-    def introduction(self, path: str) -> tuple[str, str] | None:
-        """If the file is one of this host's transcripts, and not a subagent's: its session and its first folder."""
+    def subagent_transcripts(self, path: str) -> list[str]:
+        """Those that belong to this one, where `transcripts` does not list them."""
+        return []
+
+    def introduction(self, path: str) -> Introduction | None:
+        """None if the file is not one of this host's transcripts."""
         return None
 
     def is_headless(self, transcript: str) -> bool:

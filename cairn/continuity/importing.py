@@ -2,54 +2,121 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 
 from cairn import project
 from cairn.continuity import reading
-from cairn.continuity.host import Host
+from cairn.continuity.host import Host, Introduction
 from cairn.continuity.workspace import Workspace
+from cairn.errors import CairnError, StoreError
 from cairn.history import ingest
-from cairn.history.ingest import Source
+from cairn.history.source import Source
 from cairn.history.store import History
+from cairn.i18n import tr
 from cairn.support import files
 from cairn.support.text import well_formed
 
 
-def past_sessions(workspace: Workspace, hosts: Iterable[Host]) -> list[Source]:
-    """This project's transcripts, the newest first."""
-    found = []
+@dataclass
+class Survey:
+    """The transcripts that there are to read, and those that cannot be."""
+
+    sources: list[Source] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)  # the reason, by path
+    gone_folders: dict[str, list[str]] = field(default_factory=dict)  # the sessions that began in each
+
+    @property
+    def sessions(self) -> list[Source]:
+        """Without the subagents', the newest first."""
+        own = [source for source in self.sources if not source.parent]
+        return sorted(own, key=lambda source: -files.modified(source.path))
+
+
+@dataclass
+class Imported:
+    added: int = 0  # events
+    malformed: dict[str, int] = field(default_factory=dict)  # lines, by path
+
+
+def survey_hosts(workspace: Workspace, hosts: Iterable[Host]) -> Survey:
+    """This project's transcripts, wherever the hosts keep them."""
+    survey = Survey()
     for host in hosts:
-        for path in host.transcripts():
-            try:
-                whose = host.introduction(path)
-            except OSError:
-                continue  # the host cleaned it up just now
-            if whose and workspace.project.includes(whose[1]):
-                worktree = project.of_session(whose[1]).worktree
-                found.append(reading.source(workspace, path, well_formed(whose[0]), host.name, worktree))
-    return sorted(found, key=lambda source: -files.modified(source.path))
+        for path in filter(os.path.isfile, host.transcripts()):
+            whose = _introduction(host, path, survey)
+            if whose and workspace.project.includes(whose.folder):
+                worktree = project.of_session(whose.folder).worktree
+                survey.sources += _with_subagents(workspace, host, path, whose, worktree)
+            elif whose and whose.folder and not whose.parent and not os.path.isdir(whose.folder):
+                survey.gone_folders.setdefault(whose.folder, []).append(path)
+    return survey
 
 
-def named_file(workspace: Workspace, path: str, hosts: Iterable[Host]) -> Source | None:
-    """A file that the user names is read even if it was forgotten before, or began in another folder."""
+def add_named_file(workspace: Workspace, path: str, hosts: Iterable[Host], survey: Survey) -> bool:
+    """A file that the user names is read even if it was forgotten before, or began in another folder.
+
+    False if it is no host's transcript.
+    """
     for host in hosts:
-        if whose := host.introduction(path):
-            source = reading.source(workspace, path, well_formed(whose[0]), host.name, workspace.project.worktree)
-            source.skip = 0
-            return source
-    return None
+        if whose := _introduction(host, path, survey):
+            for source in _with_subagents(workspace, host, path, whose, workspace.project.worktree):
+                source.skip = 0
+                survey.sources.append(source)
+            return True
+    return path in survey.unreadable
 
 
-def read_all(history: History, sources: list[Source], report: Callable[[int, int], None]) -> int:
-    """Returns how many events were added. `report` gets the bytes done and the bytes in all."""
-    total, done, added = sum(files.size_of(source.path) for source in sources), 0, 0
+def keep_subagents_of_whole_sessions(survey: Survey) -> None:
+    """What a subagent did is part of its session, so it stays out if any of that session was erased or unrecorded."""
+    is_whole = {source.session: not source.withheld for source in survey.sessions}
+    for source in survey.sources:
+        if source.parent and source.parent not in is_whole:
+            survey.unreadable[source.path] = tr("it is a subagent's, and its session's transcript is gone")
+    survey.sources = [source for source in survey.sources if not source.parent or is_whole.get(source.parent)]
+
+
+def read_all(history: History, survey: Survey, report: Callable[[int, int], None]) -> Imported:
+    """The oldest first. `report` gets the bytes done and the bytes in all."""
+    sources = sorted({s.path: s for s in survey.sources}.values(), key=lambda source: files.modified(source.path))
+    total = sum(files.size_of(source.path) for source in sources)
+    imported, done = Imported(), 0
 
     def advance(count: int) -> None:
         nonlocal done
-        report(done := done + count, total)
+        done += count
+        report(min(done, total), total)
 
-    for source in reversed(sources):
+    for source in sources:
         after = done + files.size_of(source.path)
-        added += ingest.read(history, source, None, advance)
+        try:
+            outcome = ingest.read(history, source, None, advance)
+        except StoreError:
+            raise
+        except (CairnError, OSError) as error:
+            survey.unreadable[source.path] = _reason(error)
+        else:
+            imported.added += outcome.added
+            if outcome.malformed:
+                imported.malformed[source.path] = outcome.malformed
         advance(after - done)
-    return added
+    return imported
+
+
+def _introduction(host: Host, path: str, survey: Survey) -> Introduction | None:
+    try:
+        return host.introduction(path)
+    except (CairnError, OSError) as error:
+        survey.unreadable[path] = _reason(error)
+        return None
+
+
+def _with_subagents(workspace: Workspace, host: Host, path: str, whose: Introduction, worktree: str) -> list[Source]:
+    source = reading.source(workspace, path, well_formed(whose.session), host.name, worktree)
+    source.parent = well_formed(whose.parent)
+    return [source, *reading.of_subagents(workspace, source)]
+
+
+def _reason(error: Exception) -> str:
+    return error.strerror if isinstance(error, OSError) and error.strerror else str(error)

@@ -61,11 +61,18 @@ def _moment(workspace: Workspace, name: str) -> Json:
     def turns(events: list[Event]) -> list[Json]:
         return [{"id": turn.id, "kind": turn.kind, "text": clip(turn.text, 1000)} for turn in events]
 
-    outcome = {"exit_code": event.code, "failure": event.detail} if event.kind == "command" else {}
     return {
-        **{"id": event.id, "kind": event.kind, "text": event.text, **outcome, "source": "history", "time": event.time},
-        **{"session": transcript.session, "host": transcript.host, "record": event.record},
-        **{"before": turns(before[::-1]), "after": turns(after)},
+        "id": event.id,
+        "kind": event.kind,
+        "text": event.text,
+        **event.details(),
+        "source": "history",
+        "time": event.time,
+        "session": transcript.session,
+        "host": transcript.host,
+        "record": event.record,
+        "before": turns(before[::-1]),
+        "after": turns(after),
     }
 
 

@@ -6,7 +6,9 @@ import os
 
 from cairn.continuity import audit, reading, wording
 from cairn.continuity.workspace import Workspace
-from cairn.history.store import History, Transcript
+from cairn.history.event import TokenCount
+from cairn.history.store import History
+from cairn.history.transcript import Transcript
 from cairn.ledger import entry as holders
 from cairn.ledger.entry import Entry
 from cairn.memory import anchors, page
@@ -63,9 +65,9 @@ def _brief(workspace: Workspace) -> Json | None:
 def _session(workspace: Workspace, history: History, transcript: Transcript, briefs: list[Entry]) -> Json:
     """`points` and `marks` are in time's order; a point is a moment and a number of tokens."""
     events = history.thread(transcript, ("user", "usage", "compaction"))
-    host, counts = workspace.host_named(transcript.host), [event for event in events if event.kind == "usage"]
-    peak = max((event.code or 0 for event in counts), default=0)
-    stated = next((int(event.detail) for event in reversed(counts) if event.detail.isdecimal()), None)
+    host, counts = workspace.host_named(transcript.host), [event for event in events if isinstance(event, TokenCount)]
+    peak = max((event.tokens for event in counts), default=0)
+    stated = next((int(event.window) for event in reversed(counts) if event.window.isdecimal()), None)
     window = stated or (host.window(transcript.session, counts[-1].text, peak) if counts else None)
     requests = [event.text for event in events if event.kind == "user"]
     marks = [{"kind": "compaction", "at": clock.parse_iso_or(e.time, 0)} for e in events if e.kind == "compaction"]
@@ -81,7 +83,7 @@ def _session(workspace: Workspace, history: History, transcript: Transcript, bri
         "time": next((event.time for event in reversed(events) if event.time), clock.iso(transcript.active)),
         "requests": len(requests),
         "window": min(filter(None, (window, workspace.settings["window"])), default=None),
-        "points": [[clock.parse_iso_or(event.time, 0), event.code] for event in thinned],
+        "points": [[clock.parse_iso_or(event.time, 0), event.tokens] for event in thinned],
         "marks": marks,
         "compactions": audit.of_transcript(workspace, history, transcript),
     }

@@ -14,23 +14,36 @@ from cairn.support.text import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.history.ingest import Source
+    from cairn.history.source import Source
     from cairn.history.store import History
+    from cairn.history.transcript import Transcript
 
 # Seconds after which a hook begins no further batch.
 AT_TURN_END, AT_START, AT_COMPACTION = 0.1, 0.1, 0.5
+_MAX_UNRECORDED = 100  # transcripts whose mark is kept
+_WHOLE_FILE = 1 << 49
 
 
 def source(workspace: Workspace, path: str, session: str, host: str, worktree: str, *, asked: bool = True) -> Source:
     """What was said while history was off is read only when the user has `asked` for it."""
-    from cairn.history.ingest import Source
+    from cairn.history.source import Source
 
-    found, marks = (
-        Source(path, session, host, workspace.host_named(host).reader),
-        files.read_object(_marks_path(workspace)),
-    )
-    skips = [fastjson.number_at(marks, why, _name(path)) or 0 for why in ("erased", "unrecorded")[: 1 if asked else 2]]
-    found.worktree, found.skip = worktree, int(max(skips))
+    marks = files.read_object(_marks_path(workspace))
+    erased = int(fastjson.number_at(marks, "erased", _name(path)) or 0)
+    unrecorded = int(fastjson.number_at(marks, "unrecorded", _name(path)) or 0)
+    found = Source(path, session, host, workspace.host_named(host).reader, worktree)
+    found.skip = erased if asked else max(erased, unrecorded)
+    found.withheld = max(erased, unrecorded)
+    if not unrecorded and len(marks.get("unrecorded", ())) >= _MAX_UNRECORDED:
+        found.withheld = _WHOLE_FILE  # its mark may have been dropped
+    return found
+
+
+def of_subagents(workspace: Workspace, parent: Source) -> list[Source]:
+    paths = workspace.host_named(parent.host).subagent_transcripts(parent.path)
+    found = [source(workspace, path, parent.session, parent.host, parent.worktree) for path in paths]
+    for each in found:
+        each.parent = parent.session
     return found
 
 
@@ -38,9 +51,15 @@ def mark_unreadable(workspace: Workspace, why: str, paths: list[str]) -> None:
     """As far as these transcripts go now, they are "erased" or "unrecorded"."""
     with files.Lock(config.home_path("config.lock")):
         marks = files.read_object(_marks_path(workspace))
-        sizes = {**marks.get(why, {}), **{_name(path): files.size_of(path) for path in paths if files.size_of(path)}}
-        marks[why] = sizes if why == "erased" else dict(list(sizes.items())[-100:])
+        sizes = {**marks.get(why, {}), **{_name(path): _length(path) for path in paths if files.size_of(path)}}
+        marks[why] = sizes if why == "erased" else dict(list(sizes.items())[-_MAX_UNRECORDED:])
         files.write(_marks_path(workspace), fastjson.dumps(marks), durable=why == "erased")
+
+
+def _length(path: str) -> int:
+    from cairn.history.source import COMPRESSED
+
+    return _WHOLE_FILE if path.endswith(COMPRESSED) else files.size_of(path)
 
 
 def _marks_path(workspace: Workspace) -> str:
@@ -48,7 +67,9 @@ def _marks_path(workspace: Workspace) -> str:
 
 
 def _name(path: str) -> str:
-    return digest(os.path.basename(path))  # a host may move the file to its archive
+    from cairn.history.source import plain_name
+
+    return digest(plain_name(path))
 
 
 def own(workspace: Workspace, path: str, seconds: float | None) -> None:
@@ -57,40 +78,59 @@ def own(workspace: Workspace, path: str, seconds: float | None) -> None:
         return
     if not (history := workspace.history):
         return mark_unreadable(workspace, "unrecorded", [path])
-    from cairn.history import ingest
-
     found = source(workspace, path, workspace.session, workspace.host.name, workspace.project.worktree, asked=False)
     found.branch = workspace.project.branch
-    ingest.read(history, found, _deadline(seconds))
+    _read(workspace, history, found, _deadline(seconds))
     prune(workspace, history, hurried=True)
 
 
-def subagents_edits(workspace: Workspace, paths: list[str]) -> None:
+def subagents_edits(workspace: Workspace, agent: str, paths: list[str]) -> None:
     own(workspace, workspace.transcript, AT_TURN_END)
     if (history := workspace.readable_history) and (transcript := history.of_session(workspace.session)):
         from cairn import secrets
+        from cairn.history import writer
+        from cairn.history.event import Edit
 
-        history.note_edits(transcript, [secrets.redact(path) for path in paths])
+        writer.add_reported_edits(history, transcript, [Edit(secrets.redact(path), agent=agent) for path in paths])
 
 
 def others(workspace: Workspace, seconds: float | None) -> None:
     """Sessions that ended without a last hook or are still running and, given time, every backlog."""
-    listed = sessions.recent(workspace.project)[: None if seconds is None else 5]
+    hurried = seconds is not None
+    listed = sessions.recent(workspace.project)[: 5 if hurried else None]
     behind = [(s["transcript"], s["id"], s["host"], s["worktree"]) for s in listed if files.size_of(s["transcript"])]
-    if not (behind or (seconds is None and workspace.has_history)) or not (history := workspace.history):
+    if not behind and (hurried or not workspace.has_history):
         return
-    behind += [(t.path, t.session, t.host, t.worktree) for t in history.unfinished()] if seconds is None else []
+    if not (history := workspace.history):
+        return
+    if not hurried:
+        behind += [(t.path, t.session, t.host, t.worktree) for t in history.unfinished() if files.size_of(t.path)]
     deadline = _deadline(seconds)
-    for path, *whose in behind:
+    for path, session, host, worktree in behind:
         known = history.at_path(path)
-        unchanged = known and known.progress["offset"] == files.size_of(path) and known.active >= files.modified(path)
-        if not (unchanged and known and (deadline or not known.progress["gaps"])):
-            from cairn.history import ingest
-
-            ingest.read(history, source(workspace, path, whose[0], whose[1], whose[2], asked=False), deadline)
+        if not (known and _is_read(known, hurried)):
+            _read(workspace, history, source(workspace, path, session, host, worktree, asked=False), deadline)
         if deadline and time.monotonic() > deadline:
             break
-    prune(workspace, history, hurried=seconds is not None)
+    prune(workspace, history, hurried=hurried)
+
+
+def _is_read(transcript: Transcript, hurried: bool) -> bool:
+    progress, path = transcript.progress, transcript.path
+    if progress.offset != files.size_of(path) or transcript.active < files.modified(path):
+        return False
+    return not (progress.is_outdated if hurried else progress.has_backlog)
+
+
+def _read(workspace: Workspace, history: History, found: Source, deadline: float | None) -> None:
+    """Hooks report a running session's subagents. Of a session that an earlier version read, their files are read."""
+    from cairn.history import ingest
+
+    if ingest.read(history, found, deadline).began_again:
+        for subagent in of_subagents(workspace, found):
+            ingest.read(history, subagent, deadline)
+            if deadline and time.monotonic() > deadline:
+                break
 
 
 def note_compaction(workspace: Workspace, text: str | None = None, summary: str | None = None) -> None:

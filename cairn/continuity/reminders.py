@@ -27,7 +27,7 @@ def during(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
     if call.edited and call.agent:
         from cairn.continuity import reading
 
-        errors.attempt(call.event, lambda: reading.subagents_edits(workspace, call.edited))
+        errors.attempt(call.event, lambda: reading.subagents_edits(workspace, call.agent, call.edited))
     if call.edited:
         errors.attempt(call.event, lambda: parts.append(_notes_on_edit(workspace, call, state)))
     return Reply("\n".join(filter(None, parts)), "" if call.agent else unseen_notice(state))

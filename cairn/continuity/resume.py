@@ -18,10 +18,7 @@ TRAIL_BYTES = 16_000
 
 def resume(workspace: Workspace, brief_id: str = "") -> str:
     attempt("resume", lambda: pending.store_waiting(workspace))
-    project = workspace.project
-    brief = (
-        lookup.entry(workspace, brief_id) if brief_id else workspace.ledger.last_brief(project.worktree, project.branch)
-    )
+    brief = lookup.entry(workspace, brief_id) if brief_id else workspace.last_brief()
     if brief and brief.kind != "brief":
         raise CairnError(tr("{id} is not a brief. It came with brief {brief}.", id=brief.id, brief=brief.brief))
     blocks = _brief(workspace, brief) if brief else []
@@ -61,7 +58,7 @@ def _of_chain(workspace: Workspace, brief: Entry | None, kind: str) -> list[Entr
 def _earlier(workspace: Workspace, brief: Entry | None) -> list[str]:
     ledger, shown = workspace.ledger, {entry.id for entry in _of_chain(workspace, brief, "decision")}
     rows: list[str] = []
-    for holder in (holders.on_branch(workspace.project.branch), holders.PROJECT):
+    for holder in (*map(holders.on_branch, workspace.project.branch_names()), holders.PROJECT):
         for entry in ledger.held(holder, "decision", MAX_EARLIER_DECISIONS + len(shown)):
             if entry.id not in shown and len(rows) < MAX_EARLIER_DECISIONS:
                 shown.add(entry.id)

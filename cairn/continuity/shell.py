@@ -6,7 +6,7 @@ from cairn.support.text import squeeze
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.history.event import Event
+    from cairn.history.event import Command
 
 _LOOKING = {"ls", "cat", "head", "tail", "grep", "rg", "find", "wc", "echo", "sed", "sleep", "true", "cairn", "nl", ""}
 _FILTERS = {*_LOOKING, "egrep", "less", "sort", "uniq", "cut"}
@@ -21,7 +21,7 @@ class Step:
     def __init__(self, context: str, action: str) -> None:
         self.context, self.action = context, action
         self.runs = 0
-        self.failure: Event | None = None
+        self.failure: Command | None = None
 
     @property
     def line(self) -> str:
@@ -32,13 +32,13 @@ class Step:
         return self.runs == 1 and (self.action.startswith("git commit") or len(self.action) > 200)
 
 
-def distinct(events: list[Event], root: str) -> list[Step]:
+def distinct(events: list[Command], root: str) -> list[Step]:
     """The most recently run first."""
     found: dict[tuple[str, str], Step] = {}
     for event in events:
         # A search at the end of a pipe exits 1, silently, when it finds nothing.
-        failed = bool(event.detail or (event.code and "| grep" not in event.text))
-        actions = steps(event.text, root)
+        failed = bool(event.failure or (event.exit_code and "| grep" not in event.text))
+        actions = steps(with_folder(event), root)
         for place, key in enumerate(actions):
             step = found[key] = found.pop(key, Step(*key))
             step.runs += 1
@@ -47,6 +47,10 @@ def distinct(events: list[Event], root: str) -> list[Step]:
             elif step.runs == 1 or step.failure or place == len(actions) - 1:  # not one that is known to work
                 step.failure = event
     return list(reversed(found.values()))
+
+
+def with_folder(command: Command) -> str:
+    return f'cd "{command.folder}" && {command.text}' if command.folder else command.text
 
 
 def steps(command: str, root: str) -> list[tuple[str, str]]:

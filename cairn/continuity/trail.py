@@ -7,8 +7,9 @@ import time
 from cairn.continuity import messages, selection
 from cairn.continuity.budget import Item, Section
 from cairn.continuity.workspace import Workspace
-from cairn.history.event import Event
-from cairn.history.store import History, Transcript
+from cairn.history.event import Command, Compaction, Event
+from cairn.history.store import History
+from cairn.history.transcript import Transcript
 from cairn.i18n import tr
 from cairn.ledger import entry as holders
 from cairn.support import clock
@@ -23,16 +24,21 @@ def to_continue(
     workspace: Workspace, history: History, preferred: str, *, headless: bool, days: float
 ) -> Transcript | None:
     """The last other session of this branch that did some work; a quick question only if there is no other."""
-    project, branch = workspace.project, workspace.project.branch
+    project = workspace.project
     recent = history.with_requests(time.time() - days * clock.DAY, 100)
     edited = {t.session for t in recent if t.has_edits}
     latest = [t for t in recent if t is next(other for other in recent if other.session == t.session)]  # after rewinds
     others = [t for t in latest if t.session != workspace.session and (headless or not t.headless)]
-    others = [t for t in others if t.session == preferred or t.branch in (branch, "") or not project.git_dir]
+    others = [t for t in others if t.session == preferred or _is_on_this_branch(workspace, t)]
     others.sort(key=lambda t: (t.session != preferred, t.worktree != project.worktree))
     worked = (t for t in others if t.session in edited or workspace.ledger.brief_of(holders.chain(t.session)))
     searched = (t for t in others if len(history.thread(t, ("user", "command"), 2)) > 1)
     return next(worked, None) or next(searched, None) or next(iter(others), None)
+
+
+def _is_on_this_branch(workspace: Workspace, transcript: Transcript) -> bool:
+    project = workspace.project
+    return not (project.git_dir and transcript.branch) or project.is_this_branch(transcript.branch, transcript.active)
 
 
 def glimpse(workspace: Workspace, history: History, transcript: Transcript) -> list[Section]:
@@ -63,10 +69,10 @@ def full(workspace: Workspace, history: History, transcript: Transcript, summary
     """After a compaction, whose `summary` may be empty; or, with None, for somebody who asked to resume."""
     events = history.thread(transcript, (*_WORK, "compaction"), _REACH)
     kept_by_host: set[str] = set()
-    while events and events[-1].kind == "compaction":  # the one that has just happened
-        compaction = events.pop()
+    while events and isinstance(compaction := events[-1], Compaction):  # the one that has just happened
+        events.pop()
         if summary is not None:
-            kept_by_host = set(compaction.detail.split())
+            kept_by_host = set(compaction.retained.split())
     start = max((place for place, event in enumerate(events) if event.kind == "compaction"), default=-1) + 1
     held = squeeze(summary or "")
     said = {
@@ -97,7 +103,7 @@ def full(workspace: Workspace, history: History, transcript: Transcript, summary
 
 
 def relative(path: str, transcript: Transcript) -> str:
-    for root in (transcript.worktree, transcript.progress["state"].get("root")):
+    for root in (transcript.worktree, transcript.root):
         if root and path.startswith(root) and path[len(root) : len(root) + 1] in ("/", "\\"):
             return path[len(root) + 1 :].replace("\\", "/")
     return path
@@ -125,11 +131,11 @@ def _files(workspace: Workspace, transcript: Transcript, events: list[Event], ra
 def _commands(workspace: Workspace, transcript: Transcript, events: list[Event], start: int) -> list[Section]:
     from cairn.continuity import shell
 
-    root = transcript.progress["state"].get("root") or transcript.worktree
-    recent = {key for event in events[start:] if event.kind == "command" for key in shell.steps(event.text, root)}
+    root = transcript.root or transcript.worktree
+    recent = {key for event in _finished(events[start:]) for key in shell.steps(shell.with_folder(event), root)}
     worked: list[Item] = []
-    failing: dict[int, tuple[list[shell.Step], Event]] = {}
-    for step in sorted(shell.distinct([e for e in events if e.kind == "command"], root), key=lambda s: s.runs == 1):
+    failing: dict[int, tuple[list[shell.Step], Command]] = {}
+    for step in sorted(shell.distinct(_finished(events), root), key=lambda s: s.runs == 1):
         if step.failure:
             failing.setdefault(step.failure.seq, ([], step.failure))[0].insert(0, step)
         else:
@@ -138,11 +144,15 @@ def _commands(workspace: Workspace, transcript: Transcript, events: list[Event],
     failures = []
     for steps, event in failing.values():
         line = "- " + " && ".join([steps[0].line, *(step.action for step in steps[1:])])
-        line += f" (exit {event.code})" if event.code else ""
-        forms = [f"{line}: {clip(event.detail, length)}" for length in (80, 240)] if event.detail else [line]
+        line += f" (exit {event.exit_code})" if event.exit_code else ""
+        forms = [f"{line}: {clip(event.failure, length)}" for length in (80, 240)] if event.failure else [line]
         failures.append(Item("", *forms, optional=all((s.context, s.action) not in recent for s in steps)))
     search = workspace.host.hint("search")
     return [
         Section(tr("Commands that worked"), worked, selection.OWN_TRAIL, search),
         Section(tr("Commands still failing"), failures, selection.OWN_TRAIL, search),
     ]
+
+
+def _finished(events: list[Event]) -> list[Command]:
+    return [event for event in events if isinstance(event, Command) and not (event.is_running or event.stopped)]

@@ -1,80 +1,206 @@
-"""One thing that happened in a session, and the reader that a host provides to find such things."""
+"""The things that happen in a session, one class for each kind."""
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from cairn.support.database import Row
-    from cairn.support.fastjson import Json
+from cairn.support.records import record
 
-    Found = tuple[str, str, str, "int | None"]  # an event's kind, text, detail and code
-
-_VISIBLE = 1500
 STRIDE = 64  # a position is the record's offset times this, plus the event's place in the record
 
 
+@record
 class Event:
-    """What `text`, `detail` and `code` hold depends on the kind:
+    """A reader fills in `text`, `agent` and the fields of the kind. The history adds the rest."""
 
-    user        their words; the id of the record that they follow
-    assistant   its prose
-    edit        the path
-    command     the command; the telling part of a failure; the exit code
-    compaction  the trigger; digests of the messages that the host retains
-    summary     the host's summary
-    usage       the model; the window, if it is stated; the tokens in the context
-    rewind      as for user, or else a code: how many turns were undone
-    """
+    kind = ""
 
-    COLUMNS = "seq, transcript, position, kind, text, detail, code, record, time"
-
-    def __init__(self, row: Row) -> None:
-        self.seq: int = row[0]
-        self.transcript: int = row[1]
-        self.position: int = row[2]
-        self.kind: str = row[3]
-        self.text: str = row[4]
-        self.detail: str = row[5]
-        self.code: int | None = row[6]
-        self.record: str = row[7]
-        self.time: str = row[8]
+    text: str = ""
+    agent: str = ""  # the subagent that did it, if one did
+    seq: int = 0
+    transcript: int = 0
+    position: int = 0
+    record: str = ""  # the host's id for the record that it was found in
+    time: str = ""
 
     @property
     def id(self) -> str:
         return f"h{self.seq}"
 
+    def details(self) -> dict[str, object]:
+        """What `cairn get` shows beside the text."""
+        return {"subagent": self.agent} if self.agent else {}
 
-class Reader:
-    """Reads one transcript's records in order. `state` is kept between readings, and may have:
 
-    root: the folder that the session began in;  branch;  headless;
-    base: the name of the transcript that this one continues, and the offset at which it leaves that one
-    """
+class Via:
+    """How a message reached the agent."""
 
-    def __init__(self, state: Json) -> None:
-        self.state = state
+    TYPED = ""
+    QUEUED = "queued"  # in the middle of a turn
+    APPROVAL = "approval"  # with the approval of a tool call or a plan
+    REFUSAL = "refusal"
+    ANSWER = "answer"  # to the agent's question, which the text begins with in brackets
+    SLASH = "slash"
+    COMPACT = "compact"  # the argument of /compact
+    SHELL = "shell"  # a command that the user ran with `!`
 
-    def skips(self, line: bytes) -> bool:
-        """Whether a line is certainly not worth parsing."""
-        return False
 
-    def lacks_events(self, line: bytes) -> bool:
-        """Like `skips`, where only `events` is wanted."""
-        return self.skips(line)
+@record
+class Message(Event):
+    """The user's words. In a subagent's transcript, they are its parent's orders."""
 
-    def events(self, record: Json) -> list[Found]:
-        return []
+    kind = "user"
 
-    def counted(self, tokens: int, model: str, window: str = "") -> list[Found]:
-        """A usage event, if the count has moved enough to show on a chart."""
-        if not tokens or abs(tokens - self.state.get("tokens", -_VISIBLE)) < _VISIBLE:
-            return []
-        self.state["tokens"] = tokens
-        return [("usage", model or "unknown", window, tokens)]
+    via: str = Via.TYPED
+    follows: str = ""  # the id of the record before it
 
-    def identify(self, record: Json) -> str:
-        return ""
 
-    def seen(self, record: Json) -> list[tuple[str, bool]]:
-        """The texts that the model met here, Cairn's own aside, each with whether it only said or ran that itself."""
-        return []
+class Prose(Event):
+    """What the agent said."""
+
+    kind = "assistant"
+
+
+class Edit(Event):
+    """The text is the changed file's path."""
+
+    kind = "edit"
+
+
+@record
+class Command(Event):
+    """A shell command that the agent ran. The exit code is None while it runs, and where the host does not tell."""
+
+    kind = "command"
+
+    exit_code: int | None = None
+    failure: str = ""  # the lines of its output that name the cause
+    folder: str = ""  # where it ran, if that is not where the session began
+    job: str = ""  # the host's id for it, if it went to the background
+    stopped: bool = False  # it was ended before it had a result
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self.job) and self.exit_code is None and not self.stopped
+
+    def details(self) -> dict[str, object]:
+        outcome = {"exit_code": self.exit_code, "failure": self.failure, "running": self.is_running}
+        return {**outcome, "stopped": self.stopped, "job": self.job, "folder": self.folder, **super().details()}
+
+
+@record
+class Delegation(Event):
+    """A subagent starts in the background. The text says what for."""
+
+    kind = "delegation"
+
+    job: str = ""
+
+
+@record
+class JobEnd(Event):
+    """A command or a subagent in the background has ended. The history copies the outcome to the command."""
+
+    kind = "job_end"
+
+    job: str = ""
+    exit_code: int | None = None
+    failure: str = ""
+
+
+class Report(Event):
+    """A subagent's final answer."""
+
+    kind = "report"
+
+
+@record
+class Plan(Event):
+    kind = "plan"
+
+    approved: bool = False  # Codex does not record an approval
+    file: str = ""
+
+    def details(self) -> dict[str, object]:
+        return {"approved": self.approved, "file": self.file, **super().details()}
+
+
+@record
+class Task(Event):
+    """One task was created or changed. A change may lack the text, which the earlier event with that number has."""
+
+    kind = "task"
+
+    number: str = ""
+    status: str = ""  # pending, in_progress, completed or deleted
+
+    def details(self) -> dict[str, object]:
+        return {"number": self.number, "status": self.status, **super().details()}
+
+
+class TaskList(Event):
+    """The whole list, which replaces the last one. Each line is `[status] task`."""
+
+    kind = "tasks"
+
+    @classmethod
+    def of(cls, tasks: list[Task]) -> TaskList:
+        return cls("\n".join(f"[{task.status}] {' '.join(task.text.split())}" for task in tasks))
+
+    @property
+    def tasks(self) -> list[Task]:
+        lines = [line[1:].partition("] ") for line in self.text.split("\n") if line]
+        return [Task(text, status=status) for status, _, text in lines]
+
+
+@record
+class Goal(Event):
+    """What the user told the host to keep working towards."""
+
+    kind = "goal"
+
+    status: str = ""  # active, paused, complete, or another word of the host's
+
+    def details(self) -> dict[str, object]:
+        return {"status": self.status, **super().details()}
+
+
+class Skill(Event):
+    """The text is the name of a skill that was loaded."""
+
+    kind = "skill"
+
+
+@record
+class Compaction(Event):
+    """The text is what set it off, if the host says."""
+
+    kind = "compaction"
+
+    retained: str = ""  # digests of the messages that the host keeps, with spaces between
+
+
+class Summary(Event):
+    kind = "summary"
+
+
+@record
+class TokenCount(Event):
+    """The text is the model."""
+
+    kind = "usage"
+
+    tokens: int = 0
+    window: str = ""
+
+
+@record
+class Rewind(Event):
+    """Undoes the last `turns`, or everything that came after the record that it `follows`."""
+
+    kind = "rewind"
+
+    follows: str = ""
+    turns: int | None = None
+
+
+KINDS = {kind.kind: kind for kind in Event.__subclasses__()}
+SEARCHED = tuple(kind.kind for kind in (Message, Prose, Edit, Command, Report, Plan, Task, TaskList, Goal))

@@ -13,7 +13,7 @@ _LIKELY = ("error", "failed", "fatal", "not found", "no such", "denied", "cannot
 def telling(command: str, code: int | None, output: str) -> str:
     """Redacted. Nothing for a command that went well; but `make | tail` exits 0 even when it did not."""
     is_piped = "|" in command and not command.startswith(("git ", "cat ", "grep ", "rg ", "find ", "ls "))
-    if not code and not (is_piped and any(sign in output for sign in (*_BEGINNINGS, *_WITHIN))):
+    if not code and not ((is_piped or code is None) and any(sign in output for sign in (*_BEGINNINGS, *_WITHIN))):
         return ""
     excerpt = output if len(output) < 40_000 else output[:20_000] + "\n" + output[-20_000:].partition("\n")[2]
     if "\x1b" in excerpt:

@@ -2,14 +2,37 @@
 
 from __future__ import annotations
 
+from cairn.history.source import COMPRESSED
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from contextlib import AbstractContextManager
     from typing import BinaryIO
 
 LONG_LINE = 1 << 20
 MAX_SHORTENED = 4 << 20  # a record that is still longer with its strings shortened is skipped
 _KEPT = 1 << 15  # of each end of a string in a long line
+
+
+def opened(path: str) -> AbstractContextManager[BinaryIO]:
+    if path.endswith(COMPRESSED):
+        from cairn.history import compressed
+
+        return compressed.unpacked(path)
+    return open(path, "rb", buffering=1 << 16)
+
+
+def at_beginning(path: str, size: int) -> Iterator[bytes]:
+    """The lines that begin within the first `size` bytes."""
+    if path.endswith(COMPRESSED):
+        from cairn.history import compressed
+
+        yield from compressed.beginning(path, size).split(b"\n")
+        return
+    with open(path, "rb") as file:
+        for _, _, line in between(file, 0, size):
+            yield line
 
 
 def between(file: BinaryIO, start: int, end: int, long_line: int = LONG_LINE) -> Iterator[tuple[int, int, bytes]]:

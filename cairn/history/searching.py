@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from cairn.history.store import SEARCHED, History
+from cairn.history.event import SEARCHED, Command
+from cairn.history.store import History
 
 
 class Documents:
@@ -17,7 +18,11 @@ class Documents:
 
     def documents_after(self, row: int, limit: int) -> list[tuple[int, str, str]]:
         sql = "SELECT seq, kind, text, detail FROM events WHERE seq > ? ORDER BY seq LIMIT ?"
-        return [
-            (seq, "", "" if kind not in SEARCHED else f"{text}\n{detail}" if kind == "command" else text)
-            for seq, kind, text, detail in self._database.rows(sql, row, limit)
-        ]
+        rows = self._database.rows(sql, row, limit)
+        return [(seq, "", _body(kind, text, detail)) for seq, kind, text, detail in rows]
+
+
+def _body(kind: str, text: str, detail: str) -> str:
+    if kind == Command.kind:
+        return f"{text}\n{detail}"
+    return text if kind in SEARCHED else ""

@@ -12,11 +12,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cairn import config, errors, project
-from cairn.continuity import events, pending, relinking
+from cairn.continuity import events, pending, reading, relinking
 from cairn.continuity.workspace import Workspace
 from cairn.i18n import tr
 from cairn.install.wiring import Wiring, wirings
 from cairn.support import clock, files, packages
+
+_MANY_CALLS = 20  # among so many, leaving aside those that only look, there is a command or an edit
 
 
 class Check(NamedTuple):
@@ -35,7 +37,7 @@ def examine(workspace: Workspace) -> list[Check]:
         checks += _host(name, wiring)
     if not present:
         checks.append(Check("hosts", False, tr("none on PATH"), tr("Install a host, then run `cairn install`.")))
-    return [*checks, _settings(workspace), *_stores(workspace), *_moved(workspace), _error_log()]
+    return [*checks, _settings(workspace), *_stores(workspace), *_formats(workspace), *_moved(workspace), _error_log()]
 
 
 def _fts5() -> Check:
@@ -52,7 +54,7 @@ def _fts5() -> Check:
 def _packages() -> Check:
     if missing := packages.missing():
         return Check("packages", False, tr("missing: {names}", names=", ".join(missing)), tr("Run `cairn install`."))
-    return Check("packages", True, "jsonschema, pyyaml")
+    return Check("packages", True, packages.names())
 
 
 def _host(name: str, wiring: Wiring) -> Iterator[Check]:
@@ -93,6 +95,27 @@ def _stores(workspace: Workspace) -> Iterator[Check]:
         yield Check("set aside", False, aside[0], tr("Recover it with sqlite3's `.recover`, or delete it."))
     if waiting := pending.waiting(workspace.project.id):
         yield Check("waiting briefs", False, waiting[0], tr("Run `cairn log`, which stores them."))
+
+
+def _formats(workspace: Workspace) -> Iterator[Check]:
+    """A host that changes its transcripts breaks nothing visibly: Cairn just stops finding things."""
+    if not _database("history", workspace.stored_history.database.path).ok:
+        return
+    reading.catch_up(workspace)
+    latest = {}
+    for transcript in reversed(workspace.stored_history.transcripts(limit=200)):
+        if transcript.progress.acting_calls >= _MANY_CALLS and not transcript.parent:
+            latest[transcript.host] = transcript
+    for host, transcript in latest.items():
+        if transcript.progress.actions * _MANY_CALLS < transcript.progress.acting_calls:
+            detail = tr(
+                "session {id} has {calls} tool calls, but {n} commands or edits were found in it",
+                id=transcript.session,
+                calls=transcript.progress.acting_calls,
+                n=transcript.progress.actions,
+            )
+            fix = tr("The host has probably changed its transcript format. Update Cairn.")
+            yield Check(f"{host} transcripts", False, detail, fix)
 
 
 def _memory(workspace: Workspace) -> Iterator[Check]:

@@ -89,7 +89,7 @@ class Project:
 
     def includes(self, folder: str) -> bool:
         """Whether a session that started in `folder` was one of this project's."""
-        return os.path.isabs(folder) and "\0" not in folder and of_session(folder).key == self.key
+        return files.is_absolute(folder) and of_session(folder).key == self.key
 
     def register(self) -> None:
         if "key" not in self._record:

@@ -6,6 +6,8 @@ from cairn.continuity import reading
 from cairn.continuity.workspace import Workspace
 from cairn.fulltext.sidecar import Sidecar
 from cairn.fulltext.terms import Word
+from cairn.history.event import Command, Edit, Event, Task
+from cairn.i18n import tr
 from cairn.search.ranking import Candidate, Pool
 from cairn.search.sources import snippet
 from cairn.support.text import clip
@@ -13,7 +15,6 @@ from cairn.support.text import clip
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.fulltext.table import TermTable
-    from cairn.history.event import Event
     from cairn.history.store import History
     from cairn.support.fastjson import Json
 
@@ -44,10 +45,10 @@ class _HistoryHit(Candidate):
 
     def hit(self, workspace: Workspace, words: list[Word]) -> Json:
         event, session = self._event, workspace.stored_history.by_id(self._event.transcript).session
-        text = f"{event.text} → {event.detail}" if event.kind == "command" and event.detail else event.text
+        text = f"{event.text} → {event.failure}" if isinstance(event, Command) and event.failure else event.text
         found = {"id": event.id, "kind": event.kind, "title": clip(event.text, 80), "snippet": snippet(text, words)}
         whence = {"source": "history", "session": session, "record": event.record}
-        return {**found, "stale": False, **whence, "remark": event.time[:10]}
+        return {**found, "stale": False, **whence, "remark": _remark(event)}
 
 
 def history(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
@@ -61,15 +62,36 @@ def history(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
             table.match(words, total, limit + CANDIDATES),
             {word: table.rows_with(word) for word in words},
         )
-        # A fork repeats its parent's records, and a session its commands.
-        events = {
-            (event.text, event.detail if event.kind in ("edit", "command") else event.record): event
-            for event in map(store.event, sorted(matches.rows, reverse=True))
-            if event
-        }
+        found = [event for event in map(store.event, sorted(matches.rows)) if event]
+        events: dict[tuple[str, str], Event] = {}
+        for event in found:
+            if isinstance(event, Task):  # its latest state
+                events[_sameness(event)] = event
+            else:
+                events.setdefault(_sameness(event), event)
         hits = [_HistoryHit(event, matches.rows[event.seq][1]) for event in events.values()]
         for hit in hits:
             hit.weigh_context(store, holding)
         return Pool(matches, list(hits))
 
     return Sidecar(workspace.index_path("history"), Documents(store), workspace.patience).consult(gather)
+
+
+def _sameness(event: Event) -> tuple[str, str]:
+    """A fork repeats its parent's records, and a session its commands."""
+    if isinstance(event, Command):
+        return event.text, event.failure
+    if isinstance(event, (Edit, Task)) or len(event.text) > 60:
+        return event.text, ""
+    return event.text, event.record
+
+
+def _remark(event: Event) -> str:
+    remarks = [event.time[:10]]
+    if event.agent:
+        remarks.append(tr("subagent"))
+    if isinstance(event, Command) and event.is_running:
+        remarks.append(tr("last seen running as {job}", job=event.job))
+    if isinstance(event, Task):
+        remarks.append(event.status)
+    return ", ".join(filter(None, remarks))

@@ -103,6 +103,14 @@ def remove(*paths: str) -> None:
             pass
 
 
+def is_absolute(path: str) -> bool:
+    """False also for text from a transcript that no system would take as a path."""
+    try:
+        return os.path.isabs(path) and b"\0" not in os.fsencode(path)
+    except UnicodeError:
+        return False
+
+
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 

@@ -63,3 +63,20 @@ def fenced(code: str, language: str = "") -> str:
     while fence in code:
         fence += "`"
     return f"{fence}{squeeze(language).replace('`', '')}\n{code}\n{fence}"
+
+
+def in_tag(tag: str, text: str) -> str:
+    """What stands between the first `<tag>` and the last `</tag>`."""
+    return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0]
+
+
+def word_after(label: str, text: str) -> str:
+    """The letters, digits and dashes that follow the label's first occurrence."""
+    rest = text.partition(label)[2][:100].lstrip()
+    end = next((place for place, each in enumerate(rest) if not (each.isalnum() or each in "-_")), len(rest))
+    return rest[:end]
+
+
+def number_after(label: str, text: str) -> int | None:
+    word = word_after(label, text)
+    return int(word) if word.removeprefix("-").isdecimal() and len(word) < 12 else None

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
-from cairn.continuity.host import Call, Reply
+from cairn.continuity.host import Call, Introduction, Reply
+from cairn.hosts.claude.content import EDITING_TOOLS, edited_path
 from cairn.hosts.protocol import Adapter
 from cairn.support.fastjson import dumps, number_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.history.event import Reader
+    from cairn.history.reader import Reader
     from cairn.support.fastjson import Json
     from cairn.zone import Usage
 
-EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _TOOL_PREFIX = "mcp__plugin_cairn_cairn__"
 
 
@@ -71,16 +71,21 @@ class Claude(Adapter):
         return super().write_reply(call, payload, reply)
 
     def reader(self, state: Json) -> Reader:
-        from cairn.hosts.claude import transcript
+        from cairn.hosts.claude import reader
 
-        return transcript.TranscriptReader(state)
+        return reader.TranscriptReader(state)
 
     def transcripts(self) -> list[str]:
         from cairn.hosts.claude import transcript
 
         return transcript.everywhere()
 
-    def introduction(self, path: str) -> tuple[str, str] | None:
+    def subagent_transcripts(self, path: str) -> list[str]:
+        from cairn.hosts.claude import transcript
+
+        return transcript.of_subagents(path)
+
+    def introduction(self, path: str) -> Introduction | None:
         from cairn.hosts.claude import transcript
 
         return transcript.introduction(path)
@@ -97,10 +102,6 @@ class Claude(Adapter):
             if last and usage.tokens_after(last) == call.context_tokens:
                 return str(candidate["id"])
         return ""
-
-
-def edited_path(tool_input: object) -> str:
-    return text_at(tool_input, "file_path") or text_at(tool_input, "notebook_path")
 
 
 def _approval(call: Call, payload: Json) -> str:

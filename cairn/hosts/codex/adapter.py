@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import os
 
-from cairn.continuity.host import Call
+from cairn.continuity.host import Call, Introduction
 from cairn.hosts.protocol import Adapter
 from cairn.support.fastjson import dig, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.history.event import Reader
+    from cairn.history.reader import Reader
     from cairn.support.fastjson import Json
     from cairn.zone import Usage
-
-_PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
 class Codex(Adapter):
@@ -37,8 +35,9 @@ class Codex(Adapter):
 
             call.setup.update(started_in=call.folder, profile=launch.profile())
         if payload.get("tool_name") == "apply_patch":
-            rows = text_at(payload, "tool_input", "command").split("\n")
-            call.edited = [row.partition(": ")[2].strip() for row in rows if row.startswith(_PATCH_HEADERS)]
+            from cairn.hosts.codex import patch
+
+            call.edited = patch.paths_in(text_at(payload, "tool_input", "command"))
         return call
 
     def tool(self, name: str) -> str:
@@ -69,24 +68,19 @@ class Codex(Adapter):
         return rollout.usage(transcript).capped(settings.cached_limit(session, started_in, notes.get("profile", "")))
 
     def reader(self, state: Json) -> Reader:
-        from cairn.hosts.codex import transcript
+        from cairn.hosts.codex import reader
 
-        return transcript.RolloutReader(state)
+        return reader.RolloutReader(state)
 
     def transcripts(self) -> list[str]:
-        from cairn.hosts.codex import sessions, settings
+        from cairn.hosts.codex import sessions
 
-        return sessions.newest_first() + sessions.newest_first(os.path.join(settings.folder(), "archived_sessions"))
+        return sessions.everywhere()
 
-    def introduction(self, path: str) -> tuple[str, str] | None:
-        from cairn.hosts.codex import rollout
+    def introduction(self, path: str) -> Introduction | None:
+        from cairn.hosts.codex import sessions
 
-        meta = rollout.header(path)
-        return (
-            (text_at(meta, "id"), text_at(meta, "cwd"))
-            if text_at(meta, "id") and not rollout.is_subagent(meta)
-            else None
-        )
+        return sessions.introduction(path)
 
     def is_headless(self, transcript: str) -> bool:
         from cairn.hosts.codex import rollout

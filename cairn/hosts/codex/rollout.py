@@ -26,8 +26,8 @@ def header(path: str) -> Json:
     return payload if record.get("type") == "session_meta" and isinstance(payload, dict) else {}
 
 
-def is_subagent(meta: Json) -> bool:
-    return meta.get("thread_source") == "subagent" or dig(meta, "source", "subagent") is not None
+def is_subagent(meta: object) -> bool:
+    return dig(meta, "thread_source") == "subagent" or dig(meta, "source", "subagent") is not None
 
 
 def is_headless(meta: object) -> bool:

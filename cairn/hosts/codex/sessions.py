@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 
 from cairn import project
+from cairn.continuity.host import Introduction
+from cairn.history import lines
+from cairn.history.source import ENDINGS
 from cairn.hosts.codex import rollout, settings
 from cairn.support import files
-from cairn.support.fastjson import text_at
+from cairn.support.fastjson import load_object, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,16 +21,41 @@ def folder() -> str:
     return os.path.expanduser(os.environ.get("CAIRN_CODEX_SESSIONS") or os.path.join(settings.folder(), "sessions"))
 
 
-def newest_first(root: str = "") -> list[str]:
+def newest_first() -> list[str]:
     """By the last write: a resumed session stays in the folder of the day it began."""
-    walk = os.walk(root or folder())
-    paths = [
-        os.path.join(top, n)
-        for top, _, names in walk
-        for n in names
-        if n.startswith("rollout-") and n.endswith(".jsonl")
+    return sorted(_below(folder(), (".jsonl",)), key=lambda path: (files.modified(path), path), reverse=True)
+
+
+def everywhere() -> list[str]:
+    """With the archived and the compressed ones."""
+    return _below(folder(), ENDINGS) + _below(os.path.join(settings.folder(), "archived_sessions"), ENDINGS)
+
+
+def introduction(path: str) -> Introduction | None:
+    record = next(filter(None, map(load_object, lines.at_beginning(path, 1 << 20))), {})
+    meta = record.get("payload")
+    session = text_at(meta, "id")
+    if record.get("type") != "session_meta" or not session:
+        return None
+    return Introduction(session, text_at(meta, "cwd"), parent=_parent(meta) if rollout.is_subagent(meta) else "")
+
+
+def _parent(meta: object) -> str:
+    """The session at the top where that is recorded, since a subagent may start others."""
+    top = text_at(meta, "session_id")
+    if top and top != text_at(meta, "id"):
+        return top
+    spawned_by = text_at(meta, "source", "subagent", "thread_spawn", "parent_thread_id")
+    return text_at(meta, "parent_thread_id") or spawned_by or "unknown"
+
+
+def _below(top: str, endings: tuple[str, ...]) -> list[str]:
+    return [
+        os.path.join(below, name)
+        for below, _, names in os.walk(top)
+        for name in names
+        if name.startswith("rollout-") and name.endswith(endings)
     ]
-    return sorted(paths, key=lambda path: (files.modified(path), path), reverse=True)
 
 
 def matching(pin: str) -> list[str]:

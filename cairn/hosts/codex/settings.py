@@ -91,7 +91,7 @@ def _project_path(parent: str) -> str:
 
 def _project_folders(started_in: str) -> list[str]:
     """From the session's folder up to the root of its checkout. The nearer one's settings win."""
-    if not started_in:
+    if not files.is_absolute(started_in):
         return []
     folders = [os.path.realpath(started_in)]
     here = project.of_session(started_in)

@@ -1,0 +1,71 @@
+"""The history's tables, and how an event becomes a row and comes back."""
+
+from __future__ import annotations
+
+from cairn.history.event import KINDS, Event
+from cairn.support import fastjson
+from cairn.support.text import well_formed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.database import Row
+
+_VERSION_1 = [
+    """CREATE TABLE transcripts (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, name TEXT, session TEXT,
+        host TEXT, worktree TEXT, branch TEXT, headless INTEGER, edits INTEGER, active REAL, progress TEXT)""",
+    "CREATE INDEX transcripts_by_session ON transcripts (session)",
+    "CREATE INDEX transcripts_by_activity ON transcripts (active)",
+    """CREATE TABLE events (seq INTEGER PRIMARY KEY AUTOINCREMENT, transcript INTEGER, position INTEGER, kind TEXT,
+        text TEXT, detail TEXT, code INTEGER, record TEXT, time TEXT, read REAL, UNIQUE (transcript, position))""",
+    # What Cairn gave back after a compaction that followed the event at `position`.
+    """CREATE TABLE injections (transcript INTEGER, position INTEGER, text TEXT, summary TEXT, read REAL,
+        PRIMARY KEY (transcript, position))""",
+]
+_VERSION_2 = [
+    "ALTER TABLE transcripts ADD COLUMN parent TEXT NOT NULL DEFAULT ''",
+    "CREATE INDEX transcripts_by_parent ON transcripts (parent) WHERE parent != ''",
+    "ALTER TABLE events ADD COLUMN job TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE events ADD COLUMN data TEXT NOT NULL DEFAULT ''",
+    "CREATE INDEX events_by_job ON events (transcript, job) WHERE job != ''",
+    # Only a subagent's edits, which a hook reported, have neither a record nor a time.
+    """UPDATE events SET data = '{"agent":"unknown"}' WHERE kind = 'edit' AND record = '' AND time = ''""",
+]
+MIGRATIONS = [_VERSION_1, _VERSION_2]
+
+CONTENT_COLUMNS = "position, kind, text, detail, code, job, data, record, time"
+EVENT_COLUMNS = "seq, transcript, " + CONTENT_COLUMNS
+_KEYS = ("seq", "transcript")
+# The fields that a kind keeps in `detail` and in `code`. Those without a column of their own are JSON in `data`.
+_DETAIL_AND_CODE = {
+    "user": ("follows", ""),
+    "command": ("failure", "exit_code"),
+    "job_end": ("failure", "exit_code"),
+    "compaction": ("retained", ""),
+    "usage": ("window", "tokens"),
+    "rewind": ("follows", "turns"),
+}
+
+
+def row_of(event: Event) -> Row:
+    """The values of CONTENT_COLUMNS."""
+    fields = vars(event).copy()
+    take = fields.pop
+    detail_field, code_field = _DETAIL_AND_CODE.get(event.kind, ("", ""))
+    position, text, record, time = take("position"), take("text", ""), take("record", ""), take("time", "")
+    detail, code, job = well_formed(take(detail_field, "")), take(code_field, None), well_formed(take("job", ""))
+    data = ""
+    if any(fields.values()):
+        data = fastjson.dumps({name: value for name, value in fields.items() if value and name not in _KEYS})
+    return position, event.kind, text, detail, code, job, data, record, time
+
+
+def event_of(row: Row) -> Event:
+    """From the values of EVENT_COLUMNS."""
+    seq, transcript, position, kind, text, detail, code, job, data, record, time = row
+    fields = fastjson.loads(data) if data else {}
+    for name, value in zip(_DETAIL_AND_CODE.get(kind, ()), (detail, code)):
+        if name:
+            fields[name] = value
+    if job:
+        fields["job"] = job
+    return KINDS[kind](text, seq=seq, transcript=transcript, position=position, record=record, time=time, **fields)

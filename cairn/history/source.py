@@ -1,0 +1,36 @@
+"""A transcript file that is to be read."""
+
+from __future__ import annotations
+
+import os
+
+from cairn.support.records import record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from cairn.history.reader import Reader
+    from cairn.support.fastjson import Json
+
+COMPRESSED = (".zst", ".gz")
+ENDINGS = (".jsonl", *(".jsonl" + ending for ending in COMPRESSED))
+
+
+@record
+class Source:
+    path: str
+    session: str
+    host: str
+    reader: Callable[[Json], Reader]
+    worktree: str = ""
+    branch: str = ""
+    parent: str = ""  # if it is a subagent's, the session that started it
+    skip: int = 0  # what lies before this offset is not to be recorded
+    withheld: int = 0  # nor is it to be read a second time before this one, where a part was left out
+
+
+def plain_name(path: str) -> str:
+    """It stays the same when a host moves the file to its archive, or compresses it."""
+    name = os.path.basename(path)
+    return os.path.splitext(name)[0] if name.endswith(COMPRESSED) else name

@@ -1,0 +1,212 @@
+"""What a rollout's records mean. Newer threads have completed items; older ones have events, also when resumed."""
+
+from __future__ import annotations
+
+from cairn.history.event import Compaction, Event, Goal, Message, Plan, Prose, Rewind, Skill, Summary, Via
+from cairn.history.reader import Reader, Turn
+from cairn.hosts.codex import rollout
+from cairn.hosts.codex.tools import Tools, script_of
+from cairn.support.fastjson import dig, load_any, number_at, objects_at, strings_in, text_at
+from cairn.support.text import digest, in_tag, squeeze
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+_BOOKKEEPING = (b'"type":"world_state"', b'"type":"token_usage_record"')
+_PAYLOAD_TYPE = b'"payload":{"type":"'
+_WITHOUT_EVENTS = (b"reasoning", b"agent_reasoning", b"web_search", b"mcp_tool_call", b"collab_", b"additional_tools")
+_OUTPUTS = (b"function_call_output", b"custom_tool_call_output")
+_TAGGED = (b"<subagent_notification>", b"<skill>", b"<user_shell_command>")
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+_TURNS = {"task_started": Turn.WORKING, "task_complete": Turn.ANSWERED, "turn_aborted": Turn.INTERRUPTED}
+_IDE_REQUEST = "## My request for Codex:"
+
+
+class RolloutReader(Reader):
+    """Its state also says whether the thread has `items`, and for a subagent's, which `agent` that is."""
+
+    LASTING = (*Reader.LASTING, "items", "agent")
+
+    def __init__(self, state: Json) -> None:
+        super().__init__(state)
+        self._tools = Tools(self)
+
+    def skips(self, line: bytes) -> bool:
+        start = line[:120]
+        return any(sign in start for sign in _BOOKKEEPING)
+
+    def lacks_events(self, line: bytes) -> bool:
+        kind = line.find(_PAYLOAD_TYPE, 0, 150) + len(_PAYLOAD_TYPE)
+        if line.startswith(b'token_count"', kind):
+            digits = line.partition(b'"last_token_usage"')[2].partition(b'"total_tokens":')[2][:12].partition(b"}")[0]
+            return digits.isdigit() and not self.count_has_moved(int(digits))
+        if line.startswith(_OUTPUTS, kind):
+            return not self.awaits(line, b'"call_id":"')
+        if line.startswith(b'message"', kind):
+            return not any(tag in line for tag in _TAGGED)
+        return line.startswith(_WITHOUT_EVENTS, kind) or (kind < len(_PAYLOAD_TYPE) and self.skips(line))
+
+    def identify(self, record: Json) -> str:
+        payload = record.get("payload")
+        return text_at(payload, "item", "id") or text_at(payload, "call_id") or text_at(record, "timestamp")
+
+    def events(self, record: Json) -> list[Event]:
+        payload = record.get("payload")
+        if not isinstance(payload, dict):
+            return []
+        found = self._events(record.get("type"), payload)
+        agent = self.state.get("agent")
+        if agent and not self.state.get("inherited"):
+            for event in found:
+                event.agent = event.agent or agent
+        return found
+
+    def seen(self, record: Json) -> list[tuple[str, bool]]:
+        payload = record.get("payload")
+        if record.get("type") == "session_meta":
+            self._introduce(payload)
+        item = dig(payload, "item")
+        return _seen_in_item(item) if item or self.state.get("items") else self._seen_in_older(payload)
+
+    def _seen_in_older(self, payload: object) -> list[tuple[str, bool]]:
+        kind, ours = text_at(payload, "type"), self.state.setdefault("ours", [])
+        if kind in ("user_message", "agent_message"):
+            return [(text_at(payload, "message"), kind == "agent_message")]
+        if kind == "patch_apply_end":
+            return [(text, False) for text in _with_added_lines(strings_in(dig(payload, "changes")))]
+        if kind in _CALLS:
+            given = text_at(payload, "input") or " ".join(strings_in(load_any(text_at(payload, "arguments"))))
+            if "cairn" in text_at(payload, "namespace") + text_at(payload, "name") or "cairn " in given:
+                ours.append(dig(payload, "call_id"))
+                return []
+            return [(given, text_at(payload, "name") != "apply_patch")]
+        if kind.endswith("_call_output") and dig(payload, "call_id") not in ours:
+            return [(text, False) for text in strings_in(dig(payload, "output"))]
+        return []
+
+    def _events(self, kind: object, payload: Json) -> list[Event]:
+        if kind == "response_item":
+            return self._response_item(text_at(payload, "type"), payload)
+        if kind == "event_msg":
+            return self._event(text_at(payload, "type"), payload)
+        if kind == "compacted":
+            return [Compaction(retained=_retained(payload)), Summary(text_at(payload, "message"))]
+        if kind == "retained_context" and payload.get("type") == "verified_answer":
+            return self._verified_answer(payload)
+        if kind == "session_meta":
+            self._introduce(payload)
+        elif kind == "turn_context":
+            self.state["folder"] = text_at(payload, "cwd")
+        return []
+
+    def _introduce(self, meta: object) -> None:
+        if "root" in self.state:  # a fork in the older format copies its parent's records, this one too
+            self.state["inherited"] = text_at(meta, "id") != self.state.get("agent")
+            return
+        self.state.update(root=text_at(meta, "cwd"), branch=text_at(meta, "git", "branch"))
+        self.state.update(headless=rollout.is_headless(meta), items=dig(meta, "history_mode") == "paginated")
+        if rollout.is_subagent(meta):
+            self.state["agent"] = text_at(meta, "id")
+        if base := text_at(meta, "history_base", "thread_id"):  # a fork, or the rest of a session that was rewound
+            offset = int(number_at(meta, "history_base", "end_byte_offset") or 1 << 50)
+            self.state.setdefault("base", [base[-36:], offset])
+
+    def _response_item(self, kind: str, payload: Json) -> list[Event]:
+        if kind in _CALLS:
+            return self._tools.call(payload)
+        if kind.endswith("_call_output"):
+            return self._tools.output(payload)
+        if kind == "message" and payload.get("role") == "user":
+            return self._tagged(_words(payload).lstrip())
+        self.acting_calls += kind.endswith("_call") and "search" not in kind
+        return []
+
+    def _tagged(self, text: str) -> list[Event]:
+        """What Codex tells its model in the user's name."""
+        if text.startswith("<subagent_notification>"):
+            notice = load_any(in_tag("subagent_notification", text))
+            agent = text_at(notice, "agent_path") or text_at(notice, "agent_id") or "unknown"
+            return self._tools.reports({agent: dig(notice, "status")})
+        if text.startswith("<skill>"):
+            return [Skill(in_tag("name", text.partition("<path>")[0]))]
+        if text.startswith("<user_shell_command>") and not self.state.get("items"):
+            return [Message("! " + in_tag("command", text.partition("<result>")[0]).strip(), via=Via.SHELL)]
+        return []
+
+    def _event(self, kind: str, payload: Json) -> list[Event]:
+        if kind == "token_count":
+            tokens = number_at(payload, "info", "last_token_usage", "total_tokens")
+            return self.counted(int(tokens or 0), "", str(dig(payload, "info", "model_context_window"))[:12])
+        if kind in ("user_message", "agent_message") and not self.state.get("items"):
+            return self._said(kind == "user_message", text_at(payload, "message"))
+        if kind == "item_completed" and isinstance(item := payload.get("item"), dict):
+            return self._item(item)
+        if kind == "exec_command_end":
+            return self._tools.command_ended(text_at(payload, "call_id"), payload)
+        if kind == "patch_apply_end":
+            return self._tools.patch_ended(text_at(payload, "call_id"), payload)
+        return self._thread_event(kind, payload)
+
+    def _thread_event(self, kind: str, payload: Json) -> list[Event]:
+        if kind == "thread_rolled_back":
+            return [Rewind(turns=int(number_at(payload, "num_turns") or 0))]
+        if kind == "thread_goal_updated":
+            goal = Goal(text_at(payload, "goal", "objective"), status=text_at(payload, "goal", "status"))
+            return self.goal_if_changed(goal)
+        if kind in _TURNS:
+            self.state["turn"] = _TURNS[kind]
+        # Ids begin with their time, so a subagent's own turns are those that are younger than the subagent.
+        if kind == "task_started" and text_at(payload, "turn_id")[:13] >= text_at(self.state, "agent")[:13]:
+            self.state.pop("inherited", None)
+        return []
+
+    def _item(self, item: Json) -> list[Event]:
+        kind = item.get("type")
+        if kind in ("UserMessage", "AgentMessage"):
+            return self._said(kind == "UserMessage", _words(item))
+        if kind == "CommandExecution":
+            return self._tools.command_ended(text_at(item, "id"), item)
+        if kind == "FileChange":
+            return self._tools.patch_ended(text_at(item, "id"), item)
+        return [Plan(text_at(item, "text"))] if kind == "Plan" else []
+
+    def _said(self, by_user: bool, text: str) -> list[Event]:
+        if not by_user:
+            return [Prose(text)]
+        self.state["turn"] = Turn.WORKING
+        return [Message(_without_preamble(text))]
+
+    def _verified_answer(self, payload: Json) -> list[Event]:
+        self.state.get("calls", {}).pop(text_at(payload, "call_id"), None)  # its output says the same again
+        answers = [(text_at(each, "question"), text_at(each, "answer")) for each in objects_at(payload, "questions")]
+        lines = [f"({question.splitlines()[0] if question else ''}) {answer}" for question, answer in answers]
+        return [Message("\n".join(lines), via=Via.ANSWER)]
+
+
+def _without_preamble(text: str) -> str:
+    """The IDE extension and the app put the open files and the selection first."""
+    has_preamble = text.lstrip().startswith("# ") and _IDE_REQUEST in text
+    return text.rpartition(_IDE_REQUEST)[2] if has_preamble else text
+
+
+def _words(item: object) -> str:
+    return "\n".join(filter(None, (text_at(part, "text") for part in objects_at(item, "content"))))
+
+
+def _retained(compacted: Json) -> str:
+    messages = [item for item in objects_at(compacted, "replacement_history") if item.get("role") == "user"]
+    return " ".join(digest(squeeze(_without_preamble(_words(item)))[:200]) for item in messages[-500:])
+
+
+def _seen_in_item(item: object) -> list[tuple[str, bool]]:
+    kind, script = dig(item, "type"), script_of(dig(item, "command"))
+    if not kind or kind == "HookPrompt" or dig(item, "server") == "cairn" or "cairn " in script:
+        return []
+    texts = _with_added_lines(strings_in(item)) if kind == "FileChange" else strings_in(item)
+    return [(text, kind in ("AgentMessage", "Reasoning") or text == script) for text in texts]
+
+
+def _with_added_lines(diffs: list[str]) -> list[str]:
+    """Also each diff's new side, without the signs."""
+    return diffs + ["\n".join(row[1:] for row in diff.split("\n") if row[:1] in "+ ") for diff in diffs]
