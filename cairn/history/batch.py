@@ -24,6 +24,7 @@ _MAX_CHARACTERS = {
     "summary": 200_000,
 }
 _MAX_OTHER_CHARACTERS = 2000
+_BOM = b"\xef\xbb\xbf"
 _NEED_NO_TEXT = (Compaction, Rewind, JobEnd, Task, TaskList)
 
 
@@ -42,7 +43,7 @@ class Batch:
                     self._take(reader, record, offset)
                 elif not line.endswith(b"\n"):
                     break  # the host is still writing it
-                elif line.strip() not in (b"", b"{}"):
+                elif line.removeprefix(_BOM).strip() not in (b"", b"{}"):
                     self.malformed += 1
             self.end = after
         self.acting_calls = reader.acting_calls
