@@ -1,9 +1,10 @@
-"""Where Cairn keeps its state, and its settings: a variable beats the project's value, which beats config.json."""
+"""Cairn's settings: a variable beats the project's value, which beats config.json."""
 
 from __future__ import annotations
 
 import os
 
+from cairn import paths
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.support import fastjson, files
@@ -19,19 +20,6 @@ LANGUAGES = ("en", "de")
 MODES = ("bridge", "sampling", "api")
 
 
-def user_home() -> str:
-    return os.path.expanduser("~")
-
-
-def home_path(*parts: str) -> str:
-    home = os.environ.get("CAIRN_HOME") or os.path.join("~", ".cairn")
-    return os.path.join(os.path.abspath(os.path.expanduser(home)), *parts)
-
-
-def ledger_path() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("CAIRN_DB") or home_path("cairn.sqlite")))
-
-
 def _switch(value: object) -> bool:
     word = str(value).strip().lower()
     if word not in ("true", "on", "yes", "1", "false", "off", "no", "0"):
@@ -41,7 +29,7 @@ def _switch(value: object) -> bool:
 
 def _between(low: int, high: int) -> Callable[[object], int]:
     def parse(value: object) -> int:
-        digits = str(value).strip().replace("_", "")
+        digits = str(value).strip().replace("_", "").removesuffix(".0")
         if not (digits.isdecimal() and len(digits) < 12 and low <= int(digits) <= high):
             raise ValueError(tr("a whole number from {low} to {high}", low=low, high=high))
         return int(digits)
@@ -90,6 +78,9 @@ SETTINGS = {
     ),
     "timeout": Setting("CAIRN_TIMEOUT", 180, _between(1, 3600), "Seconds that a condensing model has for one answer."),
 }
+# What holds while one of these cannot be read. It deletes, records and sends no more than the user's own value would.
+_CAUTIOUS: dict[str, object] = {"enabled": False, "history": False, "retention_days": 36_500, "modes": []}
+_UNREADABLE = "(unreadable)"
 
 VARIABLES = {
     "CAIRN_HOME": "The folder of all state. `~/.cairn` by default.",
@@ -119,6 +110,8 @@ def setting(key: str) -> Setting:
 
 def read_file(path: str) -> Json:
     """A JSON file that people edit by hand. One that is absent or blank is empty."""
+    if os.path.lexists(path) and not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        raise CairnError(tr("{path} cannot be read. Check that it is a file, and its permissions.", path=path))
     try:
         text = files.decode(files.read_bytes(path))
         value = fastjson.loads(text) if text.strip() else {}
@@ -133,33 +126,56 @@ def store(key: str, value: object) -> None:
     """Writes a key to config.json; None removes it."""
     import json
 
-    path = os.path.realpath(home_path("config.json"))
-    with files.Lock(home_path("config.lock")):
-        stored = {name: kept for name, kept in read_file(path).items() if name != key}
+    path = os.path.realpath(paths.CONFIG())
+    with files.Lock(paths.SETTINGS_LOCK()):
+        stored = {name: kept for name, kept in read_file(path).items() if _plain(name) != key}
         if value is not None:
             stored[key] = value
         files.write(path, json.dumps(stored, indent=2, ensure_ascii=False) + "\n", durable=True)
 
 
+def unreadable_settings(content: bytes) -> Json:
+    """What stands in for a damaged file. It switches Cairn off only if the file may have done so."""
+    may_switch_off = not content or "enabled" in files.decode(content, "replace").lower()
+    return {key: _UNREADABLE for key in _CAUTIOUS if key != "enabled" or may_switch_off}
+
+
 class Settings:
-    """The values in force. A bad one is passed over and noted in `problems`, so that hooks go on."""
+    """The values in force. A bad one is noted in `problems`, so that hooks go on."""
 
     def __init__(self, for_project: Json | None = None) -> None:
         self.problems: list[str] = []
         self._project = for_project or {}
         try:
-            self.file = read_file(home_path("config.json"))
+            self.file = {_plain(key): value for key, value in read_file(paths.CONFIG()).items()}
         except CairnError as error:
             self.problems.append(str(error))
-            self.file = {"history": False}  # the unreadable file may be what switches it off
+            content = files.read_bytes(paths.CONFIG()) if os.path.isfile(paths.CONFIG()) else b""
+            self.file = {key: _CAUTIOUS[key] for key in unreadable_settings(content)}
 
     def __getitem__(self, key: str) -> Any:
-        if key == "enabled" and os.environ.get("CAIRN_OFF", "").lower() in ("1", "true", "yes", "on"):
+        if key == "enabled" and is_switched_off():
             return False
         for value in (os.environ.get(setting(key).variable) or None, self._project.get(key), self.file.get(key)):
-            if value is not None:
-                try:
-                    return parse_setting(key, value)
-                except CairnError as error:
-                    self.problems.append(str(error))
+            if value is None:
+                continue
+            try:
+                return parse_setting(key, value)
+            except CairnError as error:
+                self.problems.append(str(error))
+                if key in _CAUTIOUS:
+                    return _CAUTIOUS[key]
         return SETTINGS[key].default
+
+    def all_problems(self) -> list[str]:
+        for key in SETTINGS:
+            _ = self[key]  # reading a setting notes its problem
+        return list(dict.fromkeys(self.problems))
+
+
+def is_switched_off() -> bool:
+    return os.environ.get("CAIRN_OFF", "").lower() in ("1", "true", "yes", "on")
+
+
+def _plain(key: str) -> str:
+    return key.strip().lower().replace("-", "_")

@@ -25,9 +25,9 @@ class DamagedStoreError(StoreError):
 
 
 def log_path() -> str:
-    from cairn import config
+    from cairn import paths
 
-    return config.home_path("errors.log")
+    return paths.ERROR_LOG()
 
 
 def log(where: str, error: BaseException | str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn import config
+from cairn import config, paths
 from cairn.support.fastjson import dig, number_at, text_at
 
 
@@ -30,7 +30,7 @@ def base_name(model: str) -> str:
 def profile(model: str) -> Profile:
     name, large, _ = model.strip().partition("[1m]")
     merged: dict[str, object] = {}
-    for path in (os.path.join(os.path.dirname(__file__), "models.json"), config.home_path("models.json")):
+    for path in (os.path.join(os.path.dirname(__file__), "models.json"), paths.user_models()):
         known = dig(config.read_file(path), "models")
         found = dig(known, name) or dig(known, base_name(name))
         if isinstance(found, dict):

@@ -149,7 +149,7 @@ def test_retention_counts_from_the_reading(user):
     transcript.typed("Fresh")
     user.hook("stop")
     assert stored(user) == ["Fresh"] and b"Ancient" not in user.stored_bytes() and user.found("zebra") == []
-    assert "New records: 0." in user.run("import").stdout
+    assert "New records: 1." in user.run("import").stdout and stored(user) == ["Ancient zebra", "Fresh"]
 
 
 def test_the_size_limit_drops_the_oldest(user, monkeypatch):
@@ -240,7 +240,7 @@ def test_housekeeping_reaches_idle_projects_and_old_bytecode(user):
     user.hook("stop")
     history_sql(user, "UPDATE events SET read = 0")
     idle = next((user.state / "history").glob("*.sqlite"))
-    (old := user.state / "bytecode" / "gone" / "0.0.1").mkdir(parents=True)
+    (old := user.state / "bytecode" / "gone" / "cairn").mkdir(parents=True)
     (old / "x.pyc").touch()
     user.hook("session-end", "s2", cwd=user.repository("other"), transcript_path=str(transcript.path))
     assert user.sql("SELECT * FROM events", idle) == [] and not old.parent.exists()

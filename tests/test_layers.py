@@ -15,6 +15,7 @@ LAYERS = [
         "errors",
         "i18n",
         "config",
+        "paths",
         "project",
         "secrets",
         "zone",

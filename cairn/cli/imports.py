@@ -24,7 +24,7 @@ def run(options: Namespace) -> None:
         survey = _named(workspace, options.paths)
     else:
         survey = importing.survey_hosts(workspace, hosts.every())
-        importing.keep_subagents_of_whole_sessions(survey)
+    importing.admit_what_was_asked_for(workspace, survey, by_name=bool(options.paths))
     imported = Imported()
     if survey.sources or not options.paths:
         if not workspace.history:

@@ -6,7 +6,7 @@ import os
 import sys
 from argparse import Namespace
 
-from cairn import config, hosts, i18n
+from cairn import config, hosts, i18n, paths
 from cairn.cli import inputs
 from cairn.continuity import relinking
 from cairn.i18n import tr
@@ -29,7 +29,7 @@ def install(options: Namespace) -> None:
 
 def uninstall(options: Namespace) -> None:
     if options.purge and not options.dry_run:
-        inputs.confirm(tr("Erase every project's ledger and history in {path}?", path=config.home_path()), options.yes)
+        inputs.confirm(tr("Erase every project's ledger and history in {path}?", path=paths.home()), options.yes)
     installer.uninstall(Steps(streams.show, dry_run=options.dry_run), options.host, purge=options.purge)
 
 

@@ -7,7 +7,7 @@ import sys
 import time
 from argparse import Namespace
 
-from cairn import config, hosts, zone
+from cairn import hosts, paths, zone
 from cairn.errors import CairnError
 from cairn.hosts.codex import rollout, sessions
 from cairn.i18n import tr
@@ -97,12 +97,11 @@ def tab(options: Namespace) -> None:
 
 def stop(options: Namespace) -> None:
     """This terminal's watcher if it has one, or else all."""
-    folder = config.home_path("tabs")
-    markers = [os.path.join(folder, name) for name in files.names_in(folder)]
+    markers = paths.TAB.existing()
     files.remove(*([_marker()] if sys.stdout.isatty() and _marker() in markers else markers))
     streams.show(tr("Stopped.") if markers else tr("No `cairn tab` is running."))
 
 
 def _marker() -> str:
     terminal = os.environ.get("WT_SESSION", "") if sys.platform == "win32" else os.ttyname(sys.stdout.fileno())
-    return config.home_path("tabs", digest(terminal))
+    return paths.TAB(key=digest(terminal))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from cairn import config
+from cairn import paths
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.i18n import tr
@@ -37,16 +37,14 @@ def require(workspace: Workspace, mode: str) -> None:
                 )
             )
     if not workspace.project.is_home and _is_the_projects(workspace) and not os.environ.get("CAIRN_ENABLE_MODES"):
-        raise CairnError(
-            tr("{path} is inside the project, so it cannot enable a mode.", path=config.home_path("config.json"))
-        )
+        raise CairnError(tr("{path} is inside the project, so it cannot enable a mode.", path=paths.CONFIG()))
 
 
 def _project_files(workspace: Workspace) -> list[str]:
     roots = {workspace.project.worktree, workspace.project.main_worktree, os.getcwd()}
     roots = {os.path.realpath(root) for root in {*roots, os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()}}
     return [
-        os.path.join(root, name) for root in roots - {os.path.realpath(config.user_home())} for name in _PROJECT_FILES
+        os.path.join(root, name) for root in roots - {os.path.realpath(paths.user_home())} for name in _PROJECT_FILES
     ]
 
 

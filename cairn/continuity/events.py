@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 
-from cairn import config, errors, i18n, project
+from cairn import config, errors, i18n, paths, project
 from cairn.continuity import reminders, sessions
 from cairn.continuity.host import Call, Host, Reply
 from cairn.continuity.workspace import Workspace
+from cairn.i18n import tr
 from cairn.support import files
+from cairn.support.text import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,9 +27,13 @@ def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply |
     """None where Cairn is switched off."""
     state = sessions.State(call.session)
     workspace = Workspace(_project_of(call, state), host, call.session, host_named, PATIENCE)
-    if not workspace.settings["enabled"]:
-        return None
     i18n.use(workspace.settings["lang"])
+    if not workspace.settings["enabled"]:
+        return _while_off(workspace, call)
+    if os.path.exists(paths.WITHHELD(project=workspace.project.id, key=digest(os.path.basename(call.transcript)))):
+        from cairn.continuity import withheld
+
+        errors.attempt(call.event, lambda: withheld.note_on(workspace.project, call))
     known = [state.notes.get(key, "") for key in ("project", "folder", "transcript")]
     if call.event == "session-start" or known != [workspace.project.id, workspace.project.folder, call.transcript]:
         errors.attempt(call.event, lambda: _enrol(workspace, call, state))
@@ -37,12 +43,24 @@ def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply |
         return _dispatch(workspace, call, state)
     finally:
         if call.event == "session-start":
-            for problem in dict.fromkeys(workspace.settings.problems):
+            for problem in workspace.settings.all_problems():
                 errors.log(call.event, problem)
 
 
+def _while_off(workspace: Workspace, call: Call) -> Reply | None:
+    """Nothing is said, unless it is an unreadable setting that switched Cairn off."""
+    if call.transcript:
+        from cairn.continuity import withheld
+
+        withheld.note_off(workspace.project, call)
+    if call.event == "session-start" and workspace.settings.problems and not config.is_switched_off():
+        problem = workspace.settings.problems[0]
+        return Reply(notice=tr("Cairn is off until this is corrected: {problem}", problem=problem))
+    return None
+
+
 def last_run_path(host: str) -> str:
-    return config.home_path("hosts", host + ".last-hook")
+    return paths.LAST_HOOK(name=host)
 
 
 def _dispatch(workspace: Workspace, call: Call, state: sessions.State) -> Reply:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from cairn import project
-from cairn.continuity import reading
+from cairn.continuity import reading, withheld
 from cairn.continuity.host import Host, Introduction
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError, StoreError
@@ -55,26 +55,26 @@ def survey_hosts(workspace: Workspace, hosts: Iterable[Host]) -> Survey:
 
 
 def add_named_file(workspace: Workspace, path: str, hosts: Iterable[Host], survey: Survey) -> bool:
-    """A file that the user names is read even if it was forgotten before, or began in another folder.
-
-    False if it is no host's transcript.
-    """
+    """False if it is no host's transcript. It may have begun in any folder."""
     for host in hosts:
         if whose := _introduction(host, path, survey):
-            for source in _with_subagents(workspace, host, path, whose, workspace.project.worktree):
-                source.skip = 0
-                survey.sources.append(source)
+            survey.sources += _with_subagents(workspace, host, path, whose, workspace.project.worktree)
             return True
     return path in survey.unreadable
 
 
-def keep_subagents_of_whole_sessions(survey: Survey) -> None:
-    """What a subagent did is part of its session, so it stays out if any of that session was erased or unrecorded."""
-    is_whole = {source.session: not source.withheld for source in survey.sessions}
+def admit_what_was_asked_for(workspace: Workspace, survey: Survey, *, by_name: bool) -> None:
+    """An import reads what was pruned or unrecorded, and of a file that the user names what was erased too."""
     for source in survey.sources:
-        if source.parent and source.parent not in is_whole:
+        source.restores_pruned = True
+        if by_name:
+            source.skip = withheld.of_transcript(workspace.project, source.path).off
+    # What a subagent did is part of its session, so it stays out if any of that session does.
+    is_whole = {source.session: not (source.skip if by_name else source.withheld) for source in survey.sessions}
+    for source in survey.sources:
+        if source.parent and source.parent not in is_whole and not by_name:
             survey.unreadable[source.path] = tr("it is a subagent's, and its session's transcript is gone")
-    survey.sources = [source for source in survey.sources if not source.parent or is_whole.get(source.parent)]
+    survey.sources = [source for source in survey.sources if not source.parent or is_whole.get(source.parent, by_name)]
 
 
 def read_all(history: History, survey: Survey, report: Callable[[int, int], None]) -> Imported:

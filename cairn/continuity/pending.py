@@ -4,23 +4,20 @@ from __future__ import annotations
 
 import os
 
-from cairn import config
+from cairn import paths
 from cairn.continuity.workspace import Workspace
 from cairn.ledger import entry as holders
 from cairn.support import fastjson, files
 
 
-def folder(project: str) -> str:
-    return config.home_path("pending", project)
-
-
 def put_aside(workspace: Workspace, summary: str, origin: holders.Origin) -> None:
-    path = os.path.join(folder(workspace.project.id), f"{origin.ts:.6f}-{os.getpid()}.json")
+    path = paths.PENDING_BRIEF(project=workspace.project.id, name=f"{origin.ts:.6f}-{os.getpid()}")
     files.write(path, fastjson.dumps({"summary": summary, "origin": vars(origin)}), durable=True)
 
 
 def waiting(project: str) -> list[str]:
-    return [os.path.join(folder(project), name) for name in files.names_in(folder(project)) if name.endswith(".json")]
+    folder = os.path.dirname(paths.PENDING_BRIEF(project=project, name=""))
+    return paths.PENDING_BRIEF.existing(project=project) if os.path.isdir(folder) else []
 
 
 def store_waiting(workspace: Workspace) -> None:

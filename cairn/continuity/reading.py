@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import time
 
-from cairn import config
-from cairn.continuity import sessions
+from cairn.continuity import retention, sessions
 from cairn.continuity.workspace import Workspace
 from cairn.errors import attempt
-from cairn.support import clock, fastjson, files
-from cairn.support.text import digest
+from cairn.support import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,56 +17,27 @@ if TYPE_CHECKING:
 
 # Seconds after which a hook begins no further batch.
 AT_TURN_END, AT_START, AT_COMPACTION = 0.1, 0.1, 0.5
-_MAX_UNRECORDED = 100  # transcripts whose mark is kept
-_WHOLE_FILE = 1 << 49
 
 
 def source(workspace: Workspace, path: str, session: str, host: str, worktree: str, *, asked: bool = True) -> Source:
     """What was said while history was off is read only when the user has `asked` for it."""
+    from cairn.continuity import withheld
     from cairn.history.source import Source
 
-    marks = files.read_object(_marks_path(workspace))
-    erased = int(fastjson.number_at(marks, "erased", _name(path)) or 0)
-    unrecorded = int(fastjson.number_at(marks, "unrecorded", _name(path)) or 0)
+    marks = withheld.of_transcript(workspace.project, path)
     found = Source(path, session, host, workspace.host_named(host).reader, worktree)
-    found.skip = erased if asked else max(erased, unrecorded)
-    found.withheld = max(erased, unrecorded)
-    if not unrecorded and len(marks.get("unrecorded", ())) >= _MAX_UNRECORDED:
-        found.withheld = _WHOLE_FILE  # its mark may have been dropped
+    found.skip = max(marks.erased, marks.off, 0 if asked else marks.unrecorded)
+    found.withheld = max(found.skip, marks.unrecorded, marks.unknown)
+    found.not_before = retention.trusted_time()
     return found
 
 
 def of_subagents(workspace: Workspace, parent: Source) -> list[Source]:
-    paths = workspace.host_named(parent.host).subagent_transcripts(parent.path)
-    found = [source(workspace, path, parent.session, parent.host, parent.worktree) for path in paths]
+    transcripts = workspace.host_named(parent.host).subagent_transcripts(parent.path)
+    found = [source(workspace, path, parent.session, parent.host, parent.worktree) for path in transcripts]
     for each in found:
         each.parent = parent.session
     return found
-
-
-def mark_unreadable(workspace: Workspace, why: str, paths: list[str]) -> None:
-    """As far as these transcripts go now, they are "erased" or "unrecorded"."""
-    with files.Lock(config.home_path("config.lock")):
-        marks = files.read_object(_marks_path(workspace))
-        sizes = {**marks.get(why, {}), **{_name(path): _length(path) for path in paths if files.size_of(path)}}
-        marks[why] = sizes if why == "erased" else dict(list(sizes.items())[-_MAX_UNRECORDED:])
-        files.write(_marks_path(workspace), fastjson.dumps(marks), durable=why == "erased")
-
-
-def _length(path: str) -> int:
-    from cairn.history.source import COMPRESSED
-
-    return _WHOLE_FILE if path.endswith(COMPRESSED) else files.size_of(path)
-
-
-def _marks_path(workspace: Workspace) -> str:
-    return config.home_path("projects", workspace.project.id + ".unread")
-
-
-def _name(path: str) -> str:
-    from cairn.history.source import plain_name
-
-    return digest(plain_name(path))
 
 
 def own(workspace: Workspace, path: str, seconds: float | None) -> None:
@@ -77,11 +45,13 @@ def own(workspace: Workspace, path: str, seconds: float | None) -> None:
     if not files.size_of(path):
         return
     if not (history := workspace.history):
-        return mark_unreadable(workspace, "unrecorded", [path])
+        from cairn.continuity import withheld
+
+        return withheld.note_unrecorded(workspace.project, path)
     found = source(workspace, path, workspace.session, workspace.host.name, workspace.project.worktree, asked=False)
     found.branch = workspace.project.branch
     _read(workspace, history, found, _deadline(seconds))
-    prune(workspace, history, hurried=True)
+    retention.prune(workspace, history, hurried=True)
 
 
 def subagents_edits(workspace: Workspace, agent: str, paths: list[str]) -> None:
@@ -112,7 +82,7 @@ def others(workspace: Workspace, seconds: float | None) -> None:
             _read(workspace, history, source(workspace, path, session, host, worktree, asked=False), deadline)
         if deadline and time.monotonic() > deadline:
             break
-    prune(workspace, history, hurried=hurried)
+    retention.prune(workspace, history, hurried=hurried)
 
 
 def _is_read(transcript: Transcript, hurried: bool) -> bool:
@@ -143,18 +113,6 @@ def catch_up(workspace: Workspace) -> None:
     """For a command. One that may not write, as in Codex's sandbox, works with what is there."""
     if workspace.settings["enabled"]:
         attempt("history", lambda: others(workspace, None))
-
-
-def prune(workspace: Workspace, history: History, *, hurried: bool) -> None:
-    before, pruned = time.time() - workspace.settings["retention_days"] * clock.DAY, False
-    while not (pruned and hurried) and history.prune(before, 20_000):
-        pruned = True
-    if pruned:
-        files.remove(workspace.view_path)
-    if pruned and os.path.exists(index := workspace.index_path("history")):
-        from cairn.fulltext import sidecar
-
-        sidecar.drop_before(index, history.database.value("SELECT min(seq) FROM events") or 1 << 62, hurried=hurried)
 
 
 def _deadline(seconds: float | None) -> float | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from cairn import config
+from cairn import paths
 from cairn.support import fastjson, files
 from cairn.support.text import digest
 
@@ -19,12 +19,12 @@ MAX_RECENT = 20
 MAX_AGENTS = 50
 
 
-def path_of(session: str, suffix: str = "json") -> str:
-    return config.home_path("sessions", f"{digest(session)}.{suffix}")
+def path_of(session: str, place: paths.Place = paths.SESSION_NOTES) -> str:
+    return place(key=digest(session))
 
 
 def _lock() -> files.Lock:
-    return files.Lock(config.home_path("sessions.lock"), patience=1.0)
+    return files.Lock(paths.SESSIONS_LOCK(), patience=1.0)
 
 
 class State:
@@ -108,16 +108,20 @@ def note_recent(project: Project, session: str, host: str, transcript: str, *, c
 
 def forget(project: Project, erased: set[str]) -> None:
     with _lock():
-        files.remove(*(path_of(session, suffix) for session in erased for suffix in ("json", "window", "limit")))
+        files.remove(*(path_of(session, place) for session in erased for place in paths.SESSION_FILES))
         _store_recent(project, [other for other in _listed(project) if other["id"] not in erased])
+
+
+def move_recent(source: Project, target: Project) -> None:
+    with _lock():
+        _store_recent(target, [*_listed(source), *_listed(target)][:MAX_RECENT])
 
 
 def prune() -> None:
     """Keeps the newest files. A session without one is simply given everything again."""
-    folder = config.home_path("sessions")
-    paths = [f"{folder}{os.sep}{name}" for name in files.names_in(folder)]
-    if len(paths) > MAX_FILES:
-        files.remove(*sorted(paths, key=files.modified)[: -MAX_FILES * 2 // 3])
+    if len(files.names_in(os.path.dirname(path_of("")))) > MAX_FILES:
+        ours = [path for place in paths.SESSION_FILES for path in place.with_leftovers()]
+        files.remove(*sorted(ours, key=files.modified)[: -MAX_FILES * 2 // 3])
 
 
 def _listed(project: Project) -> list[Json]:
@@ -129,4 +133,4 @@ def _store_recent(project: Project, sessions: list[Json]) -> None:
 
 
 def _recent_path(project: Project) -> str:
-    return config.home_path("projects", project.id + ".recent")
+    return paths.RECENT_SESSIONS(project=project.id)

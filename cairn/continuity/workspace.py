@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn import config
+from cairn import config, paths
 from cairn.continuity import sessions
 from cairn.project import Project
 
@@ -37,7 +37,7 @@ class Workspace:
         self.settings = config.Settings(project.settings)
         self.patience = patience
         self._ledger: Ledger | None = None
-        self._history_path = config.home_path("history", project.id + ".sqlite")
+        self._history_path = paths.HISTORY(project=project.id)
         self._history: History | None = None
         self._memory: Store | None = None
 
@@ -46,7 +46,7 @@ class Workspace:
         if self._ledger is None:
             from cairn.ledger.store import Ledger
 
-            self._ledger = Ledger(config.ledger_path(), self.project.id, self.patience)
+            self._ledger = Ledger(paths.ledger(), self.project.id, self.patience)
         return self._ledger
 
     @property
@@ -106,10 +106,10 @@ class Workspace:
     @property
     def view_path(self) -> str:
         """Beside the indexes, and erased with them."""
-        return config.home_path("index", f"{self.project.id}.view.html")
+        return paths.VIEW(project=self.project.id)
 
     def index_path(self, store: str) -> str:
-        return config.home_path("index", f"{self.project.id}.{store}.sqlite")
+        return paths.SEARCH_INDEX(project=self.project.id, name=store)
 
     def last_brief(self) -> Entry | None:
         """This worktree's on this branch, else the branch's, else any."""

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 import time
-import zlib
 
 from cairn.history import lines, reader
 from cairn.history.batch import Batch
@@ -34,7 +33,7 @@ OVERLAP = 128 << 10  # read past a gap's end, for the results of calls that were
 class Outcome:
     added: int = 0  # events
     malformed: int = 0  # lines
-    began_again: bool = False  # an earlier version had read it, and none of it has been left out or pruned
+    began_again: bool = False  # it had been read before, and is now read again from its very start
 
 
 def read(
@@ -61,6 +60,7 @@ class _Reading:
         self._history, self._source, self._file, self._hurried = history, source, file, hurried
         self._writer = Writer(history, source)
         self._size = os.fstat(file.fileno()).st_size
+        self._may_restore = source.restores_pruned
         self.has_newest = False
         self.outcome = Outcome()
 
@@ -68,8 +68,8 @@ class _Reading:
         """Stores one batch in one transaction, and returns the bytes that it covered. None when all is read."""
         transcript = self._transcript()
         progress = transcript.progress
-        if progress.is_outdated:
-            self._prepare_to_read_again(transcript)
+        if progress.is_outdated or self._may_restore:
+            self._consider_reading_again(transcript)
         if progress.offset < self._size and not self.has_newest:
             batch = self._read_on(progress)
         elif progress.gaps:
@@ -119,15 +119,21 @@ class _Reading:
         Batch(self._file, opening, 0, OVERLAP)
         return {**opening.lasting_state(), **self._source.reader(state).lasting_state()}
 
-    def _prepare_to_read_again(self, transcript: Transcript) -> None:
-        """An earlier version read it, and found less. What that one left out or has pruned since stays out."""
+    def _consider_reading_again(self, transcript: Transcript) -> None:
+        """What was left out before stays out, and so does what was pruned, unless the source restores that."""
         progress = transcript.progress
         floor = min(max(self._source.skip, self._source.withheld), progress.offset)
         first_kept = self._history.first_offset(transcript)
         if first_kept is None:
             first_kept = progress.offset
-        if first_kept > floor and self._has_turns(floor, first_kept):
-            floor = first_kept
+        was_pruned = first_kept > floor and self._has_turns(floor, first_kept)
+        if was_pruned and self._may_restore:
+            self._begin_again(progress, floor)
+        elif progress.is_outdated:
+            self._begin_again(progress, first_kept if was_pruned else floor)
+        self._may_restore = False
+
+    def _begin_again(self, progress: Progress, floor: int) -> None:
         progress.reader = reader.VERSION
         progress.reread_until = max(progress.offset, 1)
         progress.gaps = []
@@ -165,12 +171,7 @@ class _Reading:
         return transcript.progress.check == self._check(transcript.progress.offset)
 
     def _check(self, offset: int) -> int:
-        """Of the first and the last bytes before the offset."""
-        self._file.seek(0, os.SEEK_END)  # empties the buffer, which may be out of date
-        self._file.seek(0)
-        head = self._file.read(min(offset, 1024))
-        self._file.seek(max(0, offset - 1024))
-        return zlib.crc32(head + self._file.read(min(offset, 1024)))
+        return lines.check_before(self._file, offset)
 
 
 def _only_base(state: Json) -> Json:

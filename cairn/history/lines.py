@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import zlib
+
 from cairn.history.source import COMPRESSED
 
 TYPE_CHECKING = False
@@ -44,6 +47,15 @@ def between(file: BinaryIO, start: int, end: int, long_line: int = LONG_LINE) ->
             line, after = _shortened(line, file), file.tell()
         yield position, after, line
         position = after
+
+
+def check_before(file: BinaryIO, offset: int) -> int:
+    """A checksum of the first and the last bytes before the offset, which tells a file that was replaced."""
+    file.seek(0, os.SEEK_END)  # empties the buffer, which may be out of date
+    file.seek(0)
+    head = file.read(min(offset, 1024))
+    file.seek(max(0, offset - 1024))
+    return zlib.crc32(head + file.read(min(offset, 1024)))
 
 
 def start_before(file: BinaryIO, position: int, floor: int) -> int:

@@ -28,6 +28,8 @@ class Source:
     parent: str = ""  # if it is a subagent's, the session that started it
     skip: int = 0  # what lies before this offset is not to be recorded
     withheld: int = 0  # nor is it to be read a second time before this one, where a part was left out
+    restores_pruned: bool = False
+    not_before: float = 0.0  # events count as read no earlier than this, whatever the clock says
 
 
 def plain_name(path: str) -> str:

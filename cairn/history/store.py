@@ -55,6 +55,9 @@ class History:
     def unfinished(self) -> list[Transcript]:
         return [transcript for transcript in self.transcripts("path NOT NULL") if transcript.progress.has_backlog]
 
+    def first_seq(self) -> int:
+        return self.database.value("SELECT min(seq) FROM events") or 0
+
     def first_offset(self, transcript: Transcript) -> int | None:
         """Of the first record that any event is kept of."""
         position = self.database.value("SELECT min(position) FROM events WHERE transcript = ?", transcript.id)

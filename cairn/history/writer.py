@@ -107,7 +107,7 @@ class Writer:
 
     def _insert(self, transcript: Transcript, events: list[Event], earlier: dict[Row, Row]) -> int:
         """An event that was found before keeps its id, and is not kept any longer for being read again."""
-        now, found_before = time.time(), len(earlier)
+        now, found_before = self._now(), len(earlier)
         rows = []
         for event in events:
             seq, read = None, now
@@ -131,8 +131,11 @@ class Writer:
     def _settle(self, command: Command, end: JobEnd) -> None:
         command.exit_code, command.failure, command.stopped = end.exit_code, end.failure, end.exit_code is None
         seq = None if end.failure else command.seq  # the search index takes up new text only under a new number
-        row = (seq, command.transcript, time.time(), *schema.row_of(command))
+        row = (seq, command.transcript, self._now(), *schema.row_of(command))
         self._database.run("INSERT OR REPLACE " + _INTO_EVENTS, *row)
+
+    def _now(self) -> float:
+        return max(time.time(), self._source.not_before)
 
     def _inherited_by(self, transcript: Transcript) -> set[Row]:
         if self._inherited is None:

@@ -7,15 +7,16 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from cairn import config, hosts
+from cairn import hosts, paths
 from cairn.continuity import events
+from cairn.install import removal
 from cairn.support import files, relaunch
 
 PARTS = (".claude-plugin", ".codex-plugin", "bin", "hooks", "plugin", "skills", "LICENSE", "README.md")
 
 
 def folder() -> str:
-    return config.home_path("plugin")
+    return paths.plugin_copy()
 
 
 def copy_to(target: Path) -> None:
@@ -34,8 +35,8 @@ def copy_to(target: Path) -> None:
 
 def refresh() -> None:
     """Swaps in a new copy, so that a running session never sees half of one."""
-    os.makedirs(config.home_path(), 0o700, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=config.home_path()) as scratch:
+    os.makedirs(paths.home(), 0o700, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=paths.home()) as scratch:
         new, current = Path(scratch, "new"), Path(folder())
         copy_to(new)
         if _contents(new) != _contents(current):
@@ -44,7 +45,7 @@ def refresh() -> None:
                 # Codex skips changed hooks until they are approved again, so earlier runs prove nothing.
                 files.remove(*map(events.last_run_path, hosts.NAMES))
             new.rename(current)
-            shutil.rmtree(config.home_path("bytecode"), ignore_errors=True)
+            removal.remove_bytecode()
 
 
 def _contents(root: Path) -> dict[Path, bytes]:

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cairn import config, errors, project
+from cairn import config, errors, paths, project
 from cairn.continuity import events, pending, reading, relinking
 from cairn.continuity.workspace import Workspace
 from cairn.i18n import tr
@@ -80,7 +80,7 @@ def _settings(workspace: Workspace) -> Check:
     if not values["enabled"]:
         fix = tr("Unset CAIRN_OFF, or run `cairn config unset enabled` (with --project, if it was set so).")
         return Check("settings", True, tr("hooks are switched off here"), fix)
-    return Check("settings", True, config.home_path("config.json"))
+    return Check("settings", True, paths.CONFIG())
 
 
 def _stores(workspace: Workspace) -> Iterator[Check]:

@@ -2,27 +2,16 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-
-from cairn import config, hosts, project
+from cairn import hosts, paths, project
 from cairn.continuity import capture
 from cairn.continuity.host import Host
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.i18n import tr
-from cairn.install import bundle, launcher, runtime
+from cairn.install import bundle, launcher, removal, runtime
 from cairn.install.steps import Steps
 from cairn.install.wiring import Wiring, wirings
-from cairn.ledger import erasing
-from cairn.support import files, packages
-
-# By name, because CAIRN_HOME may be a folder that holds other things too.
-_PROGRAM = ("bin/cairn", "plugin", "runtime", "bytecode", "hosts", "root", "python")
-_DATA = (
-    *("projects", "sessions", "history", "index", "pending", "tabs", "config.json", "models.json"),
-    *("errors.log", "errors.log.1", "config.lock", "sessions.lock", "told-no-python"),
-)
+from cairn.support import packages
 
 
 def install(steps: Steps, only: str | None) -> None:
@@ -54,32 +43,16 @@ def uninstall(steps: Steps, only: str | None, *, purge: bool) -> None:
     for wiring in chosen:
         wiring.uninstall(steps)
     if purge:
-        steps.do(tr("Erase the data in {path}", path=config.home_path()), _remove_data)
+        steps.do(tr("Erase the data in {path}", path=paths.home()), removal.remove_data)
     if any(wiring.is_wired() for wiring in wirings().values() if wiring not in chosen and wiring.path):
         return
     launcher.uninstall(steps)
-    steps.do(tr("Remove Cairn's program files"), lambda: _remove(_PROGRAM))
+    steps.do(tr("Remove Cairn's program files"), removal.remove_program)
     if not purge:
-        steps.say(tr("Your data stays in {path}; --purge erases it.", path=config.home_path()))
+        steps.say(tr("Your data stays in {path}; --purge erases it.", path=paths.home()))
 
 
 def _present(only: str | None) -> list[Wiring]:
     if only and not wirings()[only].path:
         raise CairnError(tr("`{program}` is not on PATH. Install it first.", program=wirings()[only].program))
     return [wiring for name, wiring in wirings().items() if wiring.path and only in (None, name)]
-
-
-def _remove_data() -> None:
-    erasing.erase_file(config.ledger_path())
-    _remove(_DATA)
-
-
-def _remove(names: tuple[str, ...]) -> None:
-    for path in map(config.home_path, names):
-        if os.path.isdir(path):
-            shutil.rmtree(path)
-        else:
-            files.remove(path)
-    for folder in (config.home_path("bin"), config.home_path()):
-        if os.path.isdir(folder) and not os.listdir(folder):
-            os.rmdir(folder)

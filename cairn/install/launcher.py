@@ -8,7 +8,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from cairn import config
+from cairn import paths
+from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.install import bundle
 from cairn.install.steps import Steps
@@ -19,14 +20,14 @@ _SCRIPT = """\
 # Written by `cairn install`. Runs the version that the host last ran, or else the installed copy.
 [ -n "${{CAIRN_HOME-}}" ] || export CAIRN_HOME={home}
 cairn_root=
-[ -r {pointer} ] && IFS= read -r cairn_root <{pointer}
+[ -f {pointer} ] && IFS= read -r cairn_root <{pointer}
 [ -f "$cairn_root/plugin/boot.py" ] || cairn_root={copy}
 . "$cairn_root/plugin/cairn"
 """
 
 
 def path() -> str:
-    return config.home_path("bin", "cairn")
+    return paths.LAUNCHER()
 
 
 def for_shell(file: str) -> str:
@@ -36,12 +37,15 @@ def for_shell(file: str) -> str:
 
 def install(steps: Steps) -> None:
     def write() -> None:
-        names = {"home": config.home_path(), "pointer": config.home_path("root"), "copy": bundle.folder()}
+        names = {"home": paths.home(), "pointer": paths.PLUGIN_ROOT(), "copy": bundle.folder()}
         files.write(path(), _SCRIPT.format(**{name: for_shell(value) for name, value in names.items()}), 0o755)
-        files.remove(config.home_path("root"))
+        files.remove(*paths.PLUGIN_ROOT.existing())
         # Under pipx this Python has the packages, and the first on PATH may not.
-        files.write(config.home_path("python"), sys.executable + "\n")
+        if paths.PYTHON.is_free():
+            files.write(paths.PYTHON(), sys.executable + "\n")
 
+    if not paths.LAUNCHER.is_free():
+        raise CairnError(tr("{path} is not Cairn's. Move it, or choose another CAIRN_HOME.", path=path()))
     steps.do(tr("Write the launcher {path}", path=path()), write)
     link = _link()
     if sys.platform == "win32":
@@ -62,7 +66,7 @@ def uninstall(steps: Steps) -> None:
 
 
 def _link() -> Path:
-    return Path(config.user_home(), ".local", "bin", "cairn")
+    return Path(paths.user_home(), ".local", "bin", "cairn")
 
 
 def _is_ours(link: Path) -> bool:

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 
-from cairn import config
+from cairn import paths
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.support import packages
@@ -17,9 +17,9 @@ from cairn.support.text import clip
 
 
 def fetch() -> None:
-    os.makedirs(config.home_path("runtime"), 0o700, exist_ok=True)
+    os.makedirs(paths.runtime(), 0o700, exist_ok=True)
     causes = []
-    with tempfile.TemporaryDirectory(dir=config.home_path("runtime")) as scratch:
+    with tempfile.TemporaryDirectory(dir=paths.runtime()) as scratch:
         target = os.path.join(scratch, "packages")
         for installer in _installers(scratch):
             cause = _run([*installer, "--quiet", "--target", target, *packages.REQUIREMENTS.values()])
@@ -67,7 +67,7 @@ def _run(command: list[str]) -> str:
             encoding="utf-8",
             errors="replace",
             timeout=300,
-            cwd=config.home_path("runtime"),  # `-m pip` would run a project's own pip.py
+            cwd=paths.runtime(),  # `-m pip` would run a project's own pip.py
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(error)

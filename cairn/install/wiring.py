@@ -9,7 +9,7 @@ import subprocess
 from abc import ABC, abstractmethod
 from typing import Any
 
-from cairn import config, hosts
+from cairn import hosts, paths
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.install import bundle
@@ -61,7 +61,7 @@ class Wiring(ABC):
                 encoding="utf-8",
                 errors="replace",
                 timeout=timeout,
-                cwd=config.user_home(),  # a project's own settings must not take part
+                cwd=paths.user_home(),  # a project's own settings must not take part
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise self._failure(arguments, str(error)) from None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn import config, errors
+from cairn import errors, paths
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.project import Project
@@ -36,7 +36,7 @@ def create(project: Project, *, share: bool) -> str:
     existing = find(project)
     folder = os.path.join(project.worktree if share else project.private_root, ".cairn")
     folder = _checked(folder if share else existing or folder)
-    if project.is_home or os.path.realpath(folder) == os.path.realpath(config.home_path()):
+    if project.is_home or os.path.realpath(folder) == os.path.realpath(paths.home()):
         raise CairnError(tr("This folder is not a project. Go into one first."))
     os.makedirs(folder, exist_ok=True)
     if share:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn import config
+from cairn import config, paths
 from cairn.support import fastjson, files
 from cairn.support.text import digest
 
@@ -29,6 +29,8 @@ class Project:
 
     @property
     def settings(self) -> Json:
+        if not self._record and (damaged := files.read_bytes(_record_path(self.key))):
+            return config.unreadable_settings(damaged)
         found = self._record.get("settings")
         return found if isinstance(found, dict) else {}
 
@@ -123,8 +125,9 @@ class Project:
 
     def _update(self, **changes: object) -> None:
         path = _record_path(self.key)
-        with files.Lock(config.home_path("config.lock")):
-            self._record = {"id": self.id, **files.read_object(path), "key": self.key, "root": self.main_worktree}
+        with files.Lock(paths.SETTINGS_LOCK()):
+            stored = files.read_object(path) or {"settings": self.settings}
+            self._record = {"id": self.id, **stored, "key": self.key, "root": self.main_worktree}
             self._record.update(changes)
             files.write(path, fastjson.dumps(self._record), durable=True)
         self.id = self._record["id"]
@@ -158,8 +161,7 @@ def of_command(folder: str) -> Project:
 
 
 def registered() -> list[Project]:
-    folder = config.home_path("projects")
-    records = [files.read_object(os.path.join(folder, n)) for n in files.names_in(folder) if n.endswith(".json")]
+    records = [files.read_object(path) for path in paths.PROJECT.existing()]
     return [Project(record["key"], record["root"]) for record in records if "key" in record]
 
 
@@ -168,16 +170,16 @@ def first_line(path: str) -> str:
 
 
 def _record_path(key: str) -> str:
-    return config.home_path("projects", digest(key) + ".json")
+    return paths.PROJECT(key=digest(key))
 
 
 def _is_top(folder: str) -> bool:
-    return folder in (os.path.dirname(folder), os.path.realpath(config.user_home()))
+    return folder in (os.path.dirname(folder), os.path.realpath(paths.user_home()))
 
 
 def _upwards(folder: str) -> list[str]:
     """A dotfiles repository in the home folder must not swallow every folder below it."""
-    home, found = os.path.realpath(config.user_home()), [folder]
+    home, found = os.path.realpath(paths.user_home()), [folder]
     while folder != home and (folder := os.path.dirname(folder)) not in (home, os.path.dirname(folder)):
         found.append(folder)
     return found

@@ -103,6 +103,18 @@ def remove(*paths: str) -> None:
             pass
 
 
+def remove_empty_folders(folder: str, *, up_to: str) -> None:
+    """This one and those above it, as long as each is empty. `up_to` is the last."""
+    while is_within(folder, up_to):
+        try:
+            os.rmdir(folder)
+        except FileNotFoundError:
+            pass
+        except OSError:
+            return
+        folder = os.path.dirname(folder)
+
+
 def is_absolute(path: str) -> bool:
     """False also for text from a transcript that no system would take as a path."""
     try:

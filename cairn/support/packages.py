@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from cairn import config
+from cairn import paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if sys.version_info < (3, 11):
 
 def runtime_folder() -> str:
     """One folder for each Python version, since the packages bring compiled code."""
-    return config.home_path("runtime", sys.implementation.cache_tag)
+    return os.path.join(paths.runtime(), sys.implementation.cache_tag)
 
 
 def load(name: str) -> Any:

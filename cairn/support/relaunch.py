@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from cairn import config
+from cairn import paths
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 IN_WHEEL = "_plugin"
@@ -19,7 +19,7 @@ def plugin_root() -> str:
 
 def command(*arguments: str, home: str = "") -> list[str]:
     boot = os.path.join(plugin_root(), "plugin", "boot.py")
-    return [sys.executable, "-I", "-S", boot, "known", home or config.home_path(), *arguments]
+    return [sys.executable, "-I", "-S", boot, "known", home or paths.home(), *arguments]
 
 
 def start_detached(*arguments: str, folder: str | None = None, quiet: bool = False) -> None:

@@ -8,7 +8,7 @@ import re
 import shlex
 from typing import Any
 
-from cairn import config
+from cairn import config, paths
 from cairn.hosts.claude.transcript import folder
 from cairn.install import launcher
 from cairn.support import fastjson, files
@@ -96,11 +96,11 @@ def _alone() -> str:
 
 
 def _script_path() -> str:
-    return config.home_path("bin", "statusline")
+    return paths.STATUS_LINE_SCRIPT()
 
 
 def _record_path() -> str:
-    return config.home_path("hosts", "claude.before.json")
+    return paths.SETTINGS_BEFORE(name="claude")
 
 
 def _write(settings: dict[str, Any], record: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn import config
+from cairn import paths
 from cairn.continuity.host import Introduction
 from cairn.history import lines
 from cairn.history.source import plain_name
@@ -13,7 +13,7 @@ from cairn.support.fastjson import text_at
 
 
 def folder() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(config.user_home(), ".claude")
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(paths.user_home(), ".claude")
 
 
 def everywhere() -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn import config, models, project
+from cairn import config, models, paths, project
 from cairn.continuity import sessions
 from cairn.errors import CairnError
 from cairn.support import files
@@ -21,7 +21,7 @@ _LARGE_MODEL_CAP = 400_000
 
 def of_session(session: str, model: str, used: int) -> int | None:
     """The status line is told the window. Without one, it follows from the model's size and the host's settings."""
-    shown = files.read_object(sessions.path_of(session, "window"))
+    shown = files.read_object(sessions.path_of(session, paths.SESSION_WINDOW))
     if shown and _is_same(model, shown["model"]):
         return int(shown["window"])
     notes = sessions.State(session).notes
@@ -90,16 +90,16 @@ def _for_model(layer: Json, model: str) -> object:
 
 def _settings(started_in: str) -> list[Json]:
     """The strongest first. The main checkout's local settings also hold in its subfolders and other worktrees."""
-    paths = []
+    layers = []
     if started_in:
         here = project.of_session(started_in)
         if here.git_dir:
-            paths.append(os.path.join(here.main_worktree, ".claude", "settings.local.json"))
-        paths.append(os.path.join(started_in, ".claude", "settings.local.json"))
-        paths.append(os.path.join(started_in, ".claude", "settings.json"))
-    user_folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(config.user_home(), ".claude")
-    paths.append(os.path.join(user_folder, "settings.json"))
-    return [_read(path) for path in paths]
+            layers.append(os.path.join(here.main_worktree, ".claude", "settings.local.json"))
+        layers.append(os.path.join(started_in, ".claude", "settings.local.json"))
+        layers.append(os.path.join(started_in, ".claude", "settings.json"))
+    user_folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(paths.user_home(), ".claude")
+    layers.append(os.path.join(user_folder, "settings.json"))
+    return [_read(path) for path in layers]
 
 
 def _read(path: str) -> Json:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from cairn import config, errors, project
+from cairn import errors, paths, project
 from cairn.continuity import sessions
 from cairn.errors import CairnError
 from cairn.i18n import tr
@@ -20,7 +20,7 @@ _LIMIT = "model_auto_compact_token_limit"
 
 
 def folder() -> str:
-    return os.environ.get("CODEX_HOME") or os.path.join(config.user_home(), ".codex")
+    return os.environ.get("CODEX_HOME") or os.path.join(paths.user_home(), ".codex")
 
 
 def path() -> str:
@@ -53,12 +53,12 @@ def compaction_limit(started_in: str, profile: str) -> int | None:
 
 def cached_limit(session: str, started_in: str, profile: str) -> int | None:
     """For hooks: importing a TOML parser takes longer than a whole idle hook, so it runs only after a change."""
-    paths = _paths(started_in, profile)
-    if not _mention_limit(paths):
+    layers = _paths(started_in, profile)
+    if not _mention_limit(layers):
         return None
-    watched = [*paths, packages.runtime_folder()]  # `cairn install` may bring the parser later
+    watched = [*layers, packages.runtime_folder()]  # `cairn install` may bring the parser later
     stamp = repr([(name, files.modified(name), files.size_of(name)) for name in watched])
-    cache_path = sessions.path_of(session, "limit")
+    cache_path = sessions.path_of(session, paths.SESSION_LIMIT)
     cache = files.read_object(cache_path)
     if cache.get("stamp") != stamp:
         cache = {"stamp": stamp}
@@ -71,14 +71,14 @@ def cached_limit(session: str, started_in: str, profile: str) -> int | None:
 
 
 def _paths(started_in: str, profile: str) -> list[str]:
-    paths = [path(), *map(_project_path, _project_folders(started_in))]
+    layers = [path(), *map(_project_path, _project_folders(started_in))]
     if profile:
-        paths.append(_profile_path(profile))
-    return paths
+        layers.append(_profile_path(profile))
+    return layers
 
 
-def _mention_limit(paths: list[str]) -> bool:
-    return any(_LIMIT in files.decode(files.read_bytes(name), "replace") for name in paths)
+def _mention_limit(layers: list[str]) -> bool:
+    return any(_LIMIT in files.decode(files.read_bytes(name), "replace") for name in layers)
 
 
 def _profile_path(profile: str) -> str:
