@@ -14,12 +14,16 @@ machinery = sys.modules["_frozen_importlib_external"]  # importlib.machinery, wi
 class Loader(machinery.SourceFileLoader):  # type: ignore[name-defined, misc]
     """Keeps Cairn's bytecode, and only Cairn's, under CAIRN_HOME: hosts checksum the plugin's folder."""
 
-    def get_code(self, name: str) -> object:
-        sys.pycache_prefix = os.path.join(state, "bytecode")
-        try:
-            return super().get_code(name)
-        finally:
-            sys.pycache_prefix = None
+    def get_data(self, path: str) -> object:
+        return super().get_data(path if path == self.path else self.in_cache(path))
+
+    def set_data(self, path: str, data: bytes, **options: int) -> None:
+        super().set_data(self.in_cache(path), data, **options)
+
+    def in_cache(self, bytecode: str) -> str:
+        """Not through sys.pycache_prefix, which all threads and all other modules share."""
+        folder = os.path.splitdrive(os.path.dirname(self.path))[1].lstrip(os.sep)
+        return os.path.join(state, "bytecode", folder, os.path.basename(bytecode))
 
     @classmethod
     def find_spec(cls, name: str, path: object = None, target: object = None) -> object:
