@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from functools import lru_cache
 
-from cairn.continuity import importing, messages, reading, shell, tokens, trail
+from cairn.continuity import importing, in_force, messages, reading, shell, tokens, trail
 from cairn.continuity.host import Host
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
@@ -15,6 +17,7 @@ from cairn.history.event import SEARCHED, Command, Compaction, Event
 from cairn.history.store import History
 from cairn.history.transcript import Transcript
 from cairn.i18n import tr
+from cairn.ledger.entry import Entry
 from cairn.support import clock
 from cairn.support.database import IN_MEMORY
 from cairn.support.text import digest, squeeze, stands_in
@@ -40,7 +43,8 @@ def fate_names() -> dict[str, str]:
 
 def audit(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> list[Json]:
     """One session's compactions, or those of the last sessions that had any. Oldest first."""
-    history = workspace.history or History(IN_MEMORY, 0)
+    may_record = workspace.settings["enabled"] and workspace.settings["history"]
+    history = workspace.stored_history if may_record else History(IN_MEMORY, 0)
     reading.catch_up(workspace)
     wanted = 0
     for source in importing.survey_hosts(workspace, hosts).sessions:
@@ -52,8 +56,11 @@ def audit(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> lis
     if session and not latest:
         raise CairnError(tr("This project has no session {id!r}.", id=session))
     reports: list[list[Json]] = []
+    stated = in_force.by_session(workspace.ledger)
     for transcript in sorted([latest[session]] if session in latest else latest.values(), key=lambda t: -t.active):
-        if len(reports) < MAX_SESSIONS and (found := of_transcript(workspace, history, transcript)):
+        if len(reports) == MAX_SESSIONS:
+            break
+        if found := of_transcript(workspace, history, transcript, stated[transcript.session]):
             reports.append(found)
     return [report for found in reversed(reports) for report in found]
 
@@ -65,11 +72,14 @@ def _is_meant(transcript: Transcript, session: str) -> bool:
     return transcript.session.startswith(session)
 
 
-def of_transcript(workspace: Workspace, history: History, transcript: Transcript) -> list[Json]:
+def of_transcript(
+    workspace: Workspace, history: History, transcript: Transcript, stated: in_force.InForce
+) -> list[Json]:
     given = {(part.id, row[0]): row[1:] for part, _ in history.lineage(transcript) for row in history.injections(part)}
     if not given and not any(history.last(part, ("compaction",)) for part, _ in history.lineage(transcript)):
         return []
     events = history.thread(transcript, (*SEARCHED, "compaction", "summary"))
+    places = sorted(given)
     reports: list[Json] = []
     before: list[Event] = []
     earlier: list[Event] = []
@@ -78,41 +88,54 @@ def of_transcript(workspace: Workspace, history: History, transcript: Transcript
             before += [event] if event.kind in SEARCHED else []
             continue
         # The host writes its boundary late, and perhaps after a last exchange.
-        injections = [given.pop(key) for key in list(given) if _follows_one_of(before, event, *key)]
+        injections = [given.pop(key) for key in _following(places, before, event) if key in given]
         if event or injections:
             text, summary, moment = (
                 injections[-1] if injections else ("", None, clock.parse_iso_or(event.time if event else "", 0))
             )
             summary = next((e.text for e in events[place + 1 : place + 2] if e.kind == "summary"), summary)
             report = _Report(workspace, transcript, event, summary, text)
-            reports.append({"number": len(reports) + 1, **report.of(before, earlier, moment)})
+            reports.append({"number": len(reports) + 1, **report.of(before, earlier, stated.at(moment), moment)})
         before, earlier = [], (earlier + [each for each in before if each.kind == "user"])[-300:]
     return reports
 
 
-def _follows_one_of(events: list[Event], boundary: Event | None, transcript: int, position: int) -> bool:
-    """By range: the very event that an injection followed may be gone since the transcript was read again."""
-    if boundary and boundary.transcript == transcript and boundary.position < position:
-        return False
-    return any(event.transcript == transcript and event.position <= position for event in events)
+def _following(places: list[tuple[int, int]], events: list[Event], boundary: Event | None) -> list[tuple[int, int]]:
+    """Of the sorted `places`, each a transcript and a position, those from the events up to the boundary.
+
+    By range: the very event that an injection followed may be gone since the transcript was read again.
+    """
+    found = []
+    for transcript in dict.fromkeys(event.transcript for event in events):
+        first = min(event.position for event in events if event.transcript == transcript)
+        last = boundary.position if boundary and boundary.transcript == transcript else float("inf")
+        found += places[bisect_left(places, (transcript, first)) : bisect_right(places, (transcript, last))]
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _rules_and_digest(message: str) -> tuple[list[str], str]:
+    """Each report asks again about the messages of earlier contexts."""
+    return messages.rules_in(message)[:10], digest(messages.key(message))
 
 
 class _Report:
     def __init__(
         self, workspace: Workspace, transcript: Transcript, boundary: Event | None, summary: str | None, injected: str
     ) -> None:
-        self._workspace, self._transcript, self._boundary = workspace, transcript, boundary
+        self._transcript, self._boundary = transcript, boundary
         self._encrypted = summary is None and not workspace.host_named(transcript.host).summary_takes_requests
         self._summary, self._injected = squeeze(summary or ""), squeeze(injected)
         self._facts: dict[tuple[str, str], Json] = {}
 
-    def of(self, events: list[Event], earlier: list[Event], moment: float) -> Json:
+    def of(self, events: list[Event], earlier: list[Event], entries: list[Entry], moment: float) -> Json:
         retained = set(self._boundary.retained.split()) if isinstance(self._boundary, Compaction) else set()
         root = self._transcript.root
         paths = {event.text for event in events if event.kind == "edit"}
         for event in earlier:  # a rule still holds in later contexts
-            for rule in messages.rules_in(event.text)[:10]:
-                self._add("constraint", rule, event.id, retained=digest(messages.key(event.text)) in retained)
+            rules, message = _rules_and_digest(event.text)
+            for rule in rules:
+                self._add("constraint", rule, event.id, retained=message in retained)
         for event in events:
             if event.kind == "user" and not messages.is_assent(event.text):
                 self._message(event, digest(messages.key(event.text)) in retained)
@@ -126,10 +149,8 @@ class _Report:
             elif isinstance(event, Command):
                 for _, action in shell.steps(event.text, root):
                     self._add("command", action, event.id)
-        for kind, name in (("constraint", "constraint"), ("verbatim", "value")):
-            for entry in self._workspace.ledger.entries(kind=kind, session=self._transcript.session):
-                if entry.ts < moment and (entry.is_current or entry.stated > moment):
-                    self._add(name, entry.text, entry.id)
+        for entry in entries:
+            self._add("value" if entry.kind == "verbatim" else "constraint", entry.text, entry.id)
         facts = sorted(self._facts.values(), key=lambda fact: KINDS.index(fact["kind"]))
         return {
             "session": self._transcript.session,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn.continuity import audit, reading, wording
+from cairn.continuity import audit, in_force, reading, wording
 from cairn.continuity.workspace import Workspace
 from cairn.history.event import TokenCount
 from cairn.history.store import History
@@ -29,6 +29,8 @@ def of_project(workspace: Workspace) -> Json:
     notes = workspace.memory.read(lambda index: index.current()) if workspace.memory else []
     latest = {transcript.session: transcript for transcript in reversed(history.with_requests(0, MAX_SESSIONS))}
     briefs = ledger.entries(kind="brief")
+    stated = in_force.by_session(ledger)
+    newest_first = sorted(latest.values(), key=lambda transcript: -transcript.active)
     return {
         "name": os.path.basename(project.main_worktree),
         "branch": project.branch,
@@ -40,7 +42,7 @@ def of_project(workspace: Workspace) -> Json:
         "memories": [
             {**note.as_json(), "remark": page.staleness(note)} for note in anchors.examine(project.worktree, notes)
         ],
-        "sessions": [_session(workspace, history, t, briefs) for t in sorted(latest.values(), key=lambda t: -t.active)],
+        "sessions": [_session(workspace, history, t, briefs, stated[t.session]) for t in newest_first],
     }
 
 
@@ -62,13 +64,15 @@ def _brief(workspace: Workspace) -> Json | None:
     }
 
 
-def _session(workspace: Workspace, history: History, transcript: Transcript, briefs: list[Entry]) -> Json:
+def _session(
+    workspace: Workspace, history: History, transcript: Transcript, briefs: list[Entry], stated: in_force.InForce
+) -> Json:
     """`points` and `marks` are in time's order; a point is a moment and a number of tokens."""
     events = history.thread(transcript, ("user", "usage", "compaction"))
     host, counts = workspace.host_named(transcript.host), [event for event in events if isinstance(event, TokenCount)]
     peak = max((event.tokens for event in counts), default=0)
-    stated = next((int(event.window) for event in reversed(counts) if event.window.isdecimal()), None)
-    window = stated or (host.window(transcript.session, counts[-1].text, peak) if counts else None)
+    told = next((int(event.window) for event in reversed(counts) if event.window.isdecimal()), None)
+    window = told or (host.window(transcript.session, counts[-1].text, peak) if counts else None)
     requests = [event.text for event in events if event.kind == "user"]
     marks = [{"kind": "compaction", "at": clock.parse_iso_or(e.time, 0)} for e in events if e.kind == "compaction"]
     marks += [
@@ -85,5 +89,5 @@ def _session(workspace: Workspace, history: History, transcript: Transcript, bri
         "window": min(filter(None, (window, workspace.settings["window"])), default=None),
         "points": [[clock.parse_iso_or(event.time, 0), event.tokens] for event in thinned],
         "marks": marks,
-        "compactions": audit.of_transcript(workspace, history, transcript),
+        "compactions": audit.of_transcript(workspace, history, transcript, stated),
     }

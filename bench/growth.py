@@ -1,0 +1,71 @@
+"""How `audit`, `view` and `export` grow with a session's compactions. Ten times as many should cost ten times at most.
+
+Usage: python -m bench.growth [REVISION], where the revision is measured too, on the same data.
+"""
+
+import resource
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+from bench.harness import LAUNCHER, Home, Prose, launcher_at
+from tests.transcripts import Transcript
+from tests.user import User, summary_with
+
+FEW, MANY = 30, 300
+ROUNDS = 2
+COMMANDS = {"audit": ["audit", "--json"], "view": ["view", "--out", "view.html"], "export": ["export"]}
+
+
+def play(user, transcript, prose, numbers):
+    """Each context has a rule among its messages, and a brief with ten new exact values."""
+    for number in numbers:
+        transcript.typed(prose.sentence(30), prose.sentence(12), f"Never {prose.sentence(6)}.")
+        transcript.said(prose.sentence(40)).edited(f"src/part{number}.py").ran(f"make part{number}")
+        values = "".join(f"- VALUE_{number}_{each}={each}\n" for each in range(10))
+        brief = f"## Decisions\n- {prose.sentence(8)}\n## Constraints\n- Don't commit yet\n## Verbatim\n{values}"
+        user.compact("s1", summary_with(brief), preview=False)
+        transcript.compacted(summary_with(brief))
+
+
+def processor_seconds(home, arguments):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    home.run(*arguments)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def measure(home):
+    """Each command's seconds, and the peak megabytes of `export`."""
+    found = {}
+    for name, arguments in COMMANDS.items():
+        found[f"{name}, s"] = min(processor_seconds(home, arguments) for _ in range(ROUNDS))
+    found["export, MB"] = home.peak_mb("export")
+    home.assert_no_errors()
+    return found
+
+
+def main():
+    with tempfile.TemporaryDirectory() as root:
+        launchers = {"this tree": LAUNCHER, **{revision: launcher_at(revision, root) for revision in sys.argv[1:2]}}
+        home = Home(Path(root, "home"))
+        venv.create(Path(root, "bare"), symlinks=True)  # without jsonschema, whose import would be most of the set-up
+        home.env["PATH"] = f"{root}/bare/bin:/usr/bin:/bin"
+        user = User(home.root, home.project, home.env)
+        transcript = Transcript(user)
+        prose = Prose(1)
+        results = {name: [] for name in launchers}
+        for numbers in (range(FEW), range(FEW, MANY)):
+            play(user, transcript, prose, numbers)
+            for name, launcher in launchers.items():
+                home.launcher = launcher
+                results[name].append(measure(home))
+    for name, (few, many) in results.items():
+        print(f"{name:<14}{FEW:>8}{MANY:>8}   ratio")
+        for figure in few:
+            print(f"  {figure:<12}{few[figure]:8.2f}{many[figure]:8.2f}{many[figure] / few[figure]:8.1f}")
+
+
+if __name__ == "__main__":
+    main()
