@@ -5,15 +5,15 @@ from __future__ import annotations
 from argparse import Namespace
 
 from cairn import hosts, secrets
-from cairn.cli import inputs
+from cairn.cli import inputs, output
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.i18n import tr
-from cairn.support import streams
 from cairn.support.text import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.history.source import Source
     from cairn.support.fastjson import Json
 
 
@@ -23,22 +23,22 @@ def handoff(options: Namespace) -> None:
     workspace = hosts.workspace(session=options.session)
     result = _given(workspace, options) if options.mode == "account" else _condensed(workspace, options)
     if options.json:
-        return streams.show_json(result)
+        return output.show_json(result)
     kept = wording.tally(result["stored"]) or tr("no items")
-    streams.show(tr("Stored brief {id}: {kept}.", id=result["storedDecisionId"], kept=kept))
+    output.show(tr("Stored brief {id}: {kept}.", id=result["storedDecisionId"], kept=kept))
     if result.get("reason"):
         fell_back = tr("The source itself was stored.") if result["selectionKind"] != "model" else ""
-        streams.show(f"{result['modelId']}: {result['reason']} {fell_back}".strip())
+        output.show(f"{result['modelId']}: {result['reason']} {fell_back}".strip())
     for text in result["missingRequired"]:
-        streams.show(tr("Missing from the brief, and added to it: {text}", text=clip(text, 100)))
+        output.show(tr("Missing from the brief, and added to it: {text}", text=clip(text, 100)))
     if result["corrections"]:
-        streams.show(quotes.told(result["corrections"]))
+        output.show(quotes.told(result["corrections"]))
     for text in result["unverified"]:
-        streams.show(tr("Unverified, as the session's transcript does not have it: {text}", text=text))
+        output.show(tr("Unverified, as the session's transcript does not have it: {text}", text=text))
     if result["validation"] == "unvalidated":
-        streams.warn(tr("The brief is unvalidated until `cairn install` has fetched jsonschema."))
+        output.warn(tr("The brief is unvalidated until `cairn install` has fetched jsonschema."))
     for warning in result["warnings"]:
-        streams.warn(warning)
+        output.warn(warning)
 
 
 def _given(workspace: Workspace, options: Namespace) -> Json:
@@ -61,10 +61,16 @@ def _condensed(workspace: Workspace, options: Namespace) -> Json:
     from cairn import writers
     from cairn.brief import MAX_BYTES
     from cairn.condense import condensing, permission
+    from cairn.continuity import session_names
 
     permission.require(workspace, options.mode)  # before anything is read
     path = options.source or options.file
-    source = inputs.read_text(path, MAX_BYTES) if path or not workspace.session else None
+    source: str | Source
+    if path or not workspace.session:
+        source = inputs.read_text(path, MAX_BYTES)
+    else:
+        source = session_names.source_named(workspace, hosts.every(), workspace.session)
+        workspace = hosts.workspace(session=source.session)
     order = condensing.Order(options.mode, source, options.require)
     return condensing.condense(workspace, order, partial(writers.find, workspace, options.mode, options.endpoint))
 
@@ -72,7 +78,7 @@ def _condensed(workspace: Workspace, options: Namespace) -> Json:
 def resume(options: Namespace) -> None:
     from cairn.continuity import resume
 
-    streams.show(resume.resume(hosts.workspace(), options.id))
+    output.show(resume.resume(hosts.workspace(), options.id))
 
 
 def log(options: Namespace) -> None:
@@ -83,6 +89,6 @@ def log(options: Namespace) -> None:
     attempt("log", lambda: pending.store_waiting(workspace))
     entries = workspace.ledger.entries(current_only=not options.all)
     if options.json:
-        return streams.show_json([entry.as_json() for entry in entries])
+        return output.show_json([entry.as_json() for entry in entries])
     rows = [f"{entry.id}  {entry.kind:<13}  {entry.status:<10}  {clip(entry.text, 100)}" for entry in entries]
-    streams.show("\n".join(rows) or tr("This project's ledger has no current entry."))
+    output.show("\n".join(rows) or tr("This project's ledger has no current entry."))

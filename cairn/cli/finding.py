@@ -5,9 +5,10 @@ from __future__ import annotations
 from argparse import Namespace
 
 from cairn import hosts
+from cairn.cli import output
 from cairn.continuity.workspace import Workspace
 from cairn.i18n import tr
-from cairn.support import clock, streams
+from cairn.support import clock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,8 +22,8 @@ def search(options: Namespace) -> None:
     hits = search.search(workspace, " ".join(options.query), options.limit, options.source)
     report_damage(workspace)
     if options.json:
-        return streams.show_json(hits)
-    streams.show("\n".join(map(_listed, hits)) or tr("Nothing found."))
+        return output.show_json(hits)
+    output.show("\n".join(map(_listed, hits)) or tr("Nothing found."))
 
 
 def get(options: Namespace) -> None:
@@ -32,19 +33,19 @@ def get(options: Namespace) -> None:
     found = lookup.get(workspace, options.id)
     report_damage(workspace)
     if options.json:
-        return streams.show_json(found)
-    streams.show(_described(found))
+        return output.show_json(found)
+    output.show(_described(found))
 
 
 def archive(options: Namespace) -> None:
     from cairn.continuity import lookup
 
-    streams.show(tr("Archived {id}.", id=lookup.archive(hosts.workspace(), options.id)))
+    output.show(tr("Archived {id}.", id=lookup.archive(hosts.workspace(), options.id)))
 
 
 def report_damage(workspace: Workspace) -> None:
     for complaint in workspace.memory_damage():
-        streams.warn(complaint)
+        output.warn(complaint)
 
 
 def _listed(hit: Json) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 
 from cairn import hosts
-from cairn.cli import inputs
+from cairn.cli import inputs, output
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.support import streams
@@ -23,9 +24,9 @@ def audit(options: Namespace) -> None:
 
     reports = audit.audit(hosts.workspace(), hosts.every(), options.session)
     if options.json:
-        return streams.show_json(reports)
+        return output.show_json(reports)
     tables = [_table(report, whole=bool(options.session) or len(reports) == 1) for report in reports]
-    streams.show("\n\n".join(tables) or tr("No session of this project has been compacted yet."))
+    output.show("\n\n".join(tables) or tr("No session of this project has been compacted yet."))
 
 
 def export(options: Namespace) -> None:
@@ -35,7 +36,9 @@ def export(options: Namespace) -> None:
     workspace = hosts.workspace()
     if options.markdown:
         return streams.show(moving.as_markdown(workspace))
-    streams.write("".join(line + "\n" for line in exchange.export(workspace.ledger)))
+    for line in exchange.export(workspace.ledger):
+        sys.stdout.buffer.write(line.encode() + b"\n")
+    sys.stdout.buffer.flush()
 
 
 def forget(options: Namespace) -> None:

@@ -7,6 +7,7 @@ from argparse import Namespace
 from cairn import config, hosts
 from cairn.cli.dispatch import parser_of
 from cairn.errors import CairnError
+from cairn.i18n import tr
 from cairn.support import fastjson, streams
 
 
@@ -16,6 +17,13 @@ def configure(options: Namespace) -> None:
         parser_of("config").error("use: get [KEY], set KEY VALUE, or unset KEY")
     workspace = hosts.workspace()
     if key and key.startswith("endpoints."):
+        if options.project and action != "get":
+            raise CairnError(
+                tr(
+                    "Endpoints are shared by all projects, so nothing was changed. Leave out --project. "
+                    "To keep this project from using them, run `cairn config set modes account --project`."
+                )
+            )
         return _endpoint(workspace.settings, action, key.partition(".")[2].lower(), options.value)
     if key:
         config.setting(key)

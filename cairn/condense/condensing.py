@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -10,11 +11,12 @@ from cairn.brief import MAX_BYTES, Brief
 from cairn.brief.freezing import Frozen
 from cairn.condense import drafting, permission
 from cairn.condense.writer import Writer
-from cairn.continuity import handoff, reading, trail
+from cairn.continuity import handoff, session_names, trail
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.history import ingest
 from cairn.history.event import SEARCHED, Command
+from cairn.history.source import Source
 from cairn.history.store import History
 from cairn.i18n import tr
 from cairn.support.database import IN_MEMORY
@@ -28,10 +30,10 @@ MAX_SPANS = 1000
 
 
 class Order(NamedTuple):
-    """Without a `source`, it is the workspace's session."""
+    """The `source` is a text, or the transcript of the workspace's session."""
 
     mode: str
-    source: str | None = None
+    source: str | Source
     required: Sequence[str] = ()
     exact: Sequence[str] = ()
     floor: float = 1.0
@@ -41,7 +43,7 @@ class Order(NamedTuple):
 def condense(workspace: Workspace, order: Order, find_writer: Callable[[int, bool], Writer]) -> Json:
     """`find_writer` gets the source's size in bytes, and whether the session is in the red zone."""
     permission.require(workspace, order.mode)
-    source = _session_text(workspace) if order.source is None else order.source
+    source = order.source if isinstance(order.source, str) else _session_text(workspace, order.source)
     if size(source) > MAX_BYTES or len(order.required) + len(order.exact) > MAX_SPANS:
         raise CairnError(
             tr("The source is too large: the limits are {mb} MB and {n} named values.", mb=MAX_BYTES >> 20, n=MAX_SPANS)
@@ -63,7 +65,7 @@ def condense(workspace: Workspace, order: Order, find_writer: Callable[[int, boo
         in_context=False,
         details=details,
         required=[*map(writer.hide, order.required)],
-        check=order.source is None,
+        check=isinstance(order.source, Source),
     )
     return {
         **stored,
@@ -78,13 +80,13 @@ def condense(workspace: Workspace, order: Order, find_writer: Callable[[int, boo
     }
 
 
-def _session_text(workspace: Workspace) -> str:
-    history, path = workspace.history or History(IN_MEMORY, 0), workspace.transcript
-    if path:
-        source = reading.source(workspace, path, workspace.session, workspace.host.name, workspace.project.worktree)
-        ingest.read(history, source, None)
-    if not (transcript := history.of_session(workspace.session)):
-        raise CairnError(tr("No such session is known here. Give the text as the source, or run `cairn import` first."))
+def _session_text(workspace: Workspace, source: Source) -> str:
+    history = workspace.history
+    if not history or (not workspace.settings["enabled"] and os.path.isfile(source.path)):
+        history = History(IN_MEMORY, 0)  # nothing may be recorded
+    ingest.read(history, source, None)
+    if not (transcript := history.of_session(source.session)):
+        raise CairnError(session_names.no_transcript())
     turns = []
     for event in history.thread(transcript, SEARCHED):
         text = trail.relative(event.text, transcript) if event.kind == "edit" else event.text

@@ -73,12 +73,22 @@ class Workspace:
 
     @property
     def transcript(self) -> str:
-        """The calling session's, if it is known."""
-        path: str = sessions.State(self.session).notes.get("transcript", "")
-        if path or not self.session:
+        """The calling session's, if that is the whole id of a session of this project."""
+        if not self.session:
+            return ""
+        notes = sessions.State(self.session).notes
+        path: str = notes.get("transcript", "")
+        if path and (notes.get("project") == self.project.id or self.project.includes(notes.get("folder", ""))):
             return path
-        known = self.stored_history.of_session(self.session)
-        return known.path if known else next((p for p in self.host.transcripts() if self.session in p), "")
+        if known := self.stored_history.of_session(self.session):
+            return known.path
+        return next(filter(self._is_own_transcript, self.host.transcripts()), "")
+
+    def _is_own_transcript(self, path: str) -> bool:
+        if self.session not in os.path.basename(path):  # spares opening every file
+            return False
+        whose = self.host.introduction(path)
+        return whose is not None and whose.session == self.session and self.project.includes(whose.folder)
 
     @property
     def memory(self) -> Store | None:

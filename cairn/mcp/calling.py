@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 
-from cairn import errors, hosts, i18n, project, secrets
+from cairn import errors, hosts, i18n, project, secrets, wrapper
 from cairn.continuity import sessions
 from cairn.continuity.host import Host
 from cairn.continuity.workspace import Workspace
 from cairn.i18n import tr
 from cairn.mcp import arguments, catalogue, tools
+from cairn.mcp.transport import failure
 from cairn.support import fastjson
 from cairn.support.fastjson import dig, text_at
 from cairn.support.text import well_formed
@@ -36,11 +37,14 @@ def call(server: Server, name: str, params: Json) -> Json:
                 )
             given = {key: value for key, value in given.items() if key != "session_id"}  # our own hook adds it
         given = arguments.checked(given, catalogue.TOOLS[name]["inputSchema"], name)
+        if name == "condense" and "source" not in given:
+            _require_callers_project(server, params, workspace)
         result = (
             tools.condense(workspace, given, server) if name == "condense" else getattr(tools, name)(workspace, given)
         )
         if damage := workspace.memory_damage():
             result["warnings"] = damage[:3]
+        result = wrapper.defuse_all(result)
         return {"content": [{"type": "text", "text": fastjson.dumps(result)}], "structuredContent": result}
     except (errors.CairnError, OSError) as error:
         complaint = str(error)
@@ -50,18 +54,13 @@ def call(server: Server, name: str, params: Json) -> Json:
     finally:
         if workspace:
             workspace.close()
-    return {"content": [{"type": "text", "text": secrets.redact(complaint)}], "isError": True}
+    return failure(wrapper.defuse(secrets.redact(complaint)))
 
 
 def _workspace(server: Server, params: Json) -> Workspace:
     """A server may outlive a session, serve several, and start anywhere, so each call says whose it is."""
-    client, meta = text_at(server.client, "clientInfo", "name"), dig(params, "_meta") or {}
-    host: Host = Host()
-    session, folder = text_at(params, "arguments", "session_id"), ""
-    for adapter in map(hosts.adapter, reversed(hosts.NAMES)):
-        if caller := adapter.caller(client, meta):
-            host, session, folder = adapter, session or caller[0], caller[1]
-            break
+    host, session, folder = _caller(server, params)
+    session = text_at(params, "arguments", "session_id") or session
     notes = sessions.State(session).notes if session else {}
     if notes and type(host) is Host:
         host = hosts.named(notes.get("host", ""))
@@ -71,3 +70,23 @@ def _workspace(server: Server, params: Json) -> Workspace:
     if os.path.isdir(".codex-plugin") and not os.path.exists(".git") and os.path.isfile("plugin/boot.py"):
         raise errors.CairnError(tr("Cairn cannot tell this session's project. Approve its hooks with /hooks."))
     return Workspace(project.of_command(os.getcwd()), host, well_formed(session), hosts.named)
+
+
+def _caller(server: Server, params: Json) -> tuple[Host, str, str]:
+    """The host, and the session and the folder as far as it tells them."""
+    client = text_at(server.client, "clientInfo", "name")
+    for adapter in map(hosts.adapter, reversed(hosts.NAMES)):
+        if caller := adapter.caller(client, dig(params, "_meta") or {}):
+            return adapter, *caller
+    return Host(), "", ""
+
+
+def _require_callers_project(server: Server, params: Json, workspace: Workspace) -> None:
+    """Where our hook does not run, the model can write `session_id` itself, and so name any project's session."""
+    named = text_at(params, "arguments", "session_id")
+    _, session, folder = _caller(server, params)
+    if named in ("", session) or os.path.isdir(folder):
+        return
+    place = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+    if project.of_command(place).id != workspace.project.id:
+        raise errors.CairnError(tr("This project has no session {id!r}.", id=named))

@@ -191,7 +191,11 @@ TOOLS = {
 
 
 def listed() -> list[Json]:
-    modes = config.Settings(project.of_command(".").settings)["modes"]
+    try:
+        for_project = project.of_command(".").settings
+    except FileNotFoundError:  # Codex starts the server in the plugin's folder, which an update deletes
+        for_project = {}
+    modes = config.Settings(for_project)["modes"]
     return [{"name": name, **tool} for name, tool in TOOLS.items() if modes or name != "condense"]
 
 

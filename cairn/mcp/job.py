@@ -8,6 +8,7 @@ import time
 
 from cairn import errors, i18n
 from cairn.i18n import tr
+from cairn.mcp.transport import failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,9 +88,7 @@ class Job:
         except Exception as error:
             errors.log(self._tool, error)
             kind = type(error).__name__
-            self._result = _failure(
-                tr("Unexpected {kind}. The details are in {log}.", kind=kind, log=errors.log_path())
-            )
+            self._result = failure(tr("Unexpected {kind}. The details are in {log}.", kind=kind, log=errors.log_path()))
 
     def _supervise(self) -> None:
         try:
@@ -116,7 +115,7 @@ class Job:
             tool=self._tool,
             n=int(time.monotonic() - self._started),
         )
-        self._answer(_failure(complaint))
+        self._answer(failure(complaint))
         errors.log(self._tool, complaint)
         if self.worker.is_alive():
             _stop(thread_id)
@@ -128,10 +127,6 @@ class Job:
             self._transport.send(id=self.request_id, result=result)
         except BrokenPipeError:
             pass  # the client has gone
-
-
-def _failure(complaint: str) -> Json:
-    return {"content": [{"type": "text", "text": complaint}], "isError": True}
 
 
 def _stop(thread_id: int) -> None:

@@ -6,8 +6,16 @@ The main thread only reads messages and gives the quick answers. Each tool call 
 from __future__ import annotations
 
 from cairn import __version__
-from cairn.mcp import catalogue
-from cairn.mcp.transport import INVALID_PARAMS, INVALID_REQUEST, NO_SUCH_METHOD, ProtocolError, Transport
+from cairn.mcp import catalogue, updates
+from cairn.mcp.transport import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    NO_SUCH_METHOD,
+    ProtocolError,
+    Transport,
+    failure,
+)
 from cairn.support.fastjson import dig, text_at
 
 TYPE_CHECKING = False
@@ -20,6 +28,7 @@ PROTOCOL_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 
 class Server:
     def __init__(self) -> None:
+        self._program = updates.Program()
         self.transport = Transport()
         self.client: Json = {}  # what the client said of itself
         self._scheduler: Scheduler | None = None  # made at the first tool call, because threading is slow to import
@@ -60,18 +69,31 @@ class Server:
                 self.transport.send(id=request["id"], result=self._result(method, params))
         except ProtocolError as error:
             self.transport.refuse(request["id"], error)
+        except Exception:
+            if not self._program.has_changed():
+                raise
+            self.transport.refuse(request["id"], ProtocolError(INTERNAL_ERROR, updates.restart_request()))
 
     def _schedule(self, request_id: object, params: Json) -> None:
         name = text_at(params, "name")
         if name not in catalogue.TOOLS:
             raise ProtocolError(INVALID_PARAMS, f"Unknown tool {name!r}. Tools: {', '.join(catalogue.TOOLS)}")
+        if self._program.has_changed():
+            self.transport.send(id=request_id, result=failure(updates.restart_request()))
+            return
         from cairn.mcp import calling
         from cairn.mcp.job import Job
         from cairn.mcp.scheduler import Scheduler
 
+        def work() -> Json:
+            result = calling.call(self, name, params)
+            if result.get("isError") and self._program.has_changed():  # while the call waited or ran
+                return failure(updates.restart_request())
+            return result
+
         if self._scheduler is None:
             self._scheduler = Scheduler()
-        self._scheduler.add(Job(self.transport, request_id, name, lambda: calling.call(self, name, params)))
+        self._scheduler.add(Job(self.transport, request_id, name, work))
 
     def _result(self, method: str, params: Json) -> Json:
         if method == "initialize":

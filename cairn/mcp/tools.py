@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn import models, secrets, zone
+from cairn import hosts, models, secrets, wrapper, zone
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.i18n import tr
@@ -36,7 +36,8 @@ def handoff(workspace: Workspace, given: Json) -> Json:
 
 def condense(workspace: Workspace, given: Json, server: Server) -> Json:
     from cairn import writers
-    from cairn.condense import condensing
+    from cairn.condense import condensing, permission
+    from cairn.continuity import session_names
     from cairn.mcp.sampling import Sampling
 
     def find_writer(source_bytes: int, red: bool) -> Writer:
@@ -44,10 +45,17 @@ def condense(workspace: Workspace, given: Json, server: Server) -> Json:
             return Sampling(server)
         return writers.find(workspace, given["mode"], given.get("endpointKey", ""), source_bytes, red)
 
+    permission.require(workspace, given["mode"])  # before anything is read
+    source = given.get("source")
+    if source is None:
+        if not workspace.session:
+            raise CairnError(session_names.no_transcript())
+        source = session_names.source_named(workspace, hosts.every(), workspace.session)
+        workspace.session = source.session
     required, exact = given.get("requiredVerbatim", ()), given.get("exactSpans", ())
     order = condensing.Order(
         given["mode"],
-        given.get("source"),
+        source,
         required,
         exact,
         given.get("fidelityFloor", 1),
@@ -103,7 +111,7 @@ def decision_log(workspace: Workspace, given: Json) -> Json:
     room, start = PAGE_BYTES, _position(given)
     for entry in entries[start:]:
         row = decisions.described(entry, None if evidence is None else evidence.get(entry.brief or entry.id, []))
-        if (room := room - len(fastjson.dumps(row))) < 0 and rows:
+        if (room := room - len(fastjson.dumps(wrapper.defuse_all(row)))) < 0 and rows:
             break
         rows.append(row)
     cursor = str(start + len(rows)) if start + len(rows) < len(entries) else None

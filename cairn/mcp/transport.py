@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 MAX_MESSAGE_BYTES = 32 << 20
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
+INTERNAL_ERROR = -32603
 
 
 class ProtocolError(Exception):
@@ -61,6 +62,11 @@ class Transport:
         if not isinstance(message, dict) or not isinstance(message.get("id"), (str, int, float, type(None))):
             raise ProtocolError(INVALID_REQUEST, "A message is one JSON object, and its id a string or a number")
         return message
+
+
+def failure(complaint: str) -> Json:
+    """The result of a tool call that has failed."""
+    return {"content": [{"type": "text", "text": complaint}], "isError": True}
 
 
 def _end_with_parent(parent: int) -> None:

@@ -1,0 +1,53 @@
+"""Work that must not grow faster than the data. It is counted here, and timed in bench/growth.py."""
+
+import random
+from argparse import Namespace
+from types import SimpleNamespace
+
+from cairn import hosts
+from cairn.cli import sessions
+from cairn.continuity import audit, in_force, overview
+from cairn.ledger import exchange
+from cairn.ledger.entry import Entry
+from tests.transcripts import Transcript
+from tests.user import summary_with
+
+
+def test_audit_and_view_load_no_entry_for_each_compaction(user, monkeypatch):
+    transcript = Transcript(user)
+    for number in range(8):
+        summary = summary_with(f"## Verbatim\n- PORT={number}")
+        transcript.typed(f"Request number {number}")
+        user.compact("s1", summary, preview=False)
+        transcript.compacted(summary)
+    loaded = []
+    load = Entry.__init__
+    monkeypatch.setattr(Entry, "__init__", lambda entry, row: loaded.append(row[3]) or load(entry, row))
+    workspace = hosts.workspace(str(user.project))
+    reports = audit.audit(workspace, hosts.every())
+    assert len(reports) == 8 and loaded.count("PORT=0") == 1
+    assert overview.of_project(workspace)["sessions"][0]["compactions"] == reports
+    assert loaded.count("PORT=0") == 2
+    workspace.close()
+
+
+def test_what_is_in_force_at_moments_in_any_order():
+    dice = random.Random(1)
+    stated = in_force.InForce()
+    entries = [SimpleNamespace(ts=ts, stated=ts + dice.randrange(9), is_current=ts % 7 == 0) for ts in range(50)]
+    for entry in entries:
+        stated.add(entry)
+    for moment in [*range(60), *dice.choices(range(60), k=100)]:
+        assert stated.at(moment) == [e for e in entries if e.ts < moment and (e.is_current or e.stated > moment)]
+
+
+def test_export_writes_as_it_goes(user, monkeypatch, capsysbinary):
+    def lines(ledger):
+        yield "first"
+        assert capsysbinary.readouterr().out == b"first\n"
+        yield "second"
+
+    monkeypatch.chdir(user.project)
+    monkeypatch.setattr(exchange, "export", lines)
+    sessions.export(Namespace(markdown=False))
+    assert capsysbinary.readouterr().out == b"second\n"
