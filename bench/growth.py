@@ -3,19 +3,33 @@
 Usage: python -m bench.growth [REVISION], where the revision is measured too, on the same data.
 """
 
+import io
+import os
 import resource
 import sys
 import tempfile
-import venv
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 from bench.harness import LAUNCHER, Home, Prose, launcher_at
+from cairn import cli
 from tests.transcripts import Transcript
 from tests.user import User, summary_with
 
 FEW, MANY = 30, 300
 ROUNDS = 2
 COMMANDS = {"audit": ["audit", "--json"], "view": ["view", "--out", "view.html"], "export": ["export"]}
+
+
+class QuickUser(User):
+    """Runs the hooks in this process, which spares the set-up 900 starts."""
+
+    def run(self, *arguments, stdin, **ignored):
+        given, printed = io.TextIOWrapper(io.BytesIO(stdin.encode())), io.TextIOWrapper(io.BytesIO())
+        with mock.patch.dict(os.environ, self.env, clear=True), mock.patch.multiple(sys, stdin=given, stdout=printed):
+            cli.main(list(arguments))
+        return SimpleNamespace(stdout=printed.buffer.getvalue().decode())
 
 
 def play(user, transcript, prose, numbers):
@@ -50,9 +64,7 @@ def main():
     with tempfile.TemporaryDirectory() as root:
         launchers = {"this tree": LAUNCHER, **{revision: launcher_at(revision, root) for revision in sys.argv[1:2]}}
         home = Home(Path(root, "home"))
-        venv.create(Path(root, "bare"), symlinks=True)  # without jsonschema, whose import would be most of the set-up
-        home.env["PATH"] = f"{root}/bare/bin:/usr/bin:/bin"
-        user = User(home.root, home.project, home.env)
+        user = QuickUser(home.root, home.project, home.env)
         transcript = Transcript(user)
         prose = Prose(1)
         results = {name: [] for name in launchers}
