@@ -14,14 +14,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 from bench.harness import LAUNCHER, Home
 from cairn.continuity.events import EVENTS
+from cairn.ledger import seal
 
 HOOK_LIMIT = 10  # seconds, as in the manifests
+PAGE = 4096
 WAYS = ("handoff", "tool", "compaction", "save", "history")
 
 
@@ -29,32 +32,58 @@ class Trial:
     def __init__(self, root, scratch=None):
         self.home = Home(root)
         self.scratch = Path(scratch or self.home.root)
+        self.ledger = self.home.state / "cairn.sqlite"
+        self.kills = Counter()
         self.acknowledged, self.attempts, self.hook_faults, self.slowest_hook = set(), 0, 0, 0.0
 
     def call(self, arguments, stdin="", kill_after=None):
-        """The output, or None if it failed or was killed."""
+        """The output, or None if it failed or was killed, `kill_after` seconds after it began to write."""
         started = time.monotonic()
-        with subprocess.Popen(
-            [LAUNCHER, *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            cwd=self.home.project,
-            env=self.home.env,
-            start_new_session=True,
-        ) as process:
-            try:
-                output, complaint = process.communicate(stdin.encode(), kill_after or 120)
-            except subprocess.TimeoutExpired:
-                with suppress(ProcessLookupError):
+        with tempfile.TemporaryFile() as given:
+            given.write(stdin.encode())
+            given.seek(0)
+            with subprocess.Popen(
+                [LAUNCHER, *arguments],
+                stdin=given,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=self.home.project,
+                env=self.home.env,
+                start_new_session=True,
+            ) as process:
+                if kill_after is not None:
+                    self.kill_while_writing(process, kill_after)
+                try:
+                    output, complaint = process.communicate(timeout=120)
+                except subprocess.TimeoutExpired:
                     os.killpg(process.pid, signal.SIGKILL)
-                assert kill_after, f"{arguments} hangs"
-                return None
+                    raise
         assert b"Traceback" not in complaint and b"Unexpected" not in complaint + output, (arguments, complaint, output)
         if arguments[0] == "hook":
             self.slowest_hook = max(self.slowest_hook, time.monotonic() - started)
             self.hook_faults += bool(process.returncode) or time.monotonic() - started > HOOK_LIMIT
         return None if process.returncode else output.decode()
+
+    def kill_while_writing(self, process, delay):
+        """A write has begun once SQLite has made a journal for it."""
+        stores = [self.ledger, self.home.project / ".cairn" / "cairn.db", *self.home.state.glob("history/*.sqlite")]
+        journals = [f"{store}-journal" for store in stores if not os.path.exists(f"{store}-journal")]
+        while process.poll() is None and not any(map(os.path.exists, journals)):
+            pass
+        deadline = time.perf_counter() + delay
+        while time.perf_counter() < deadline:
+            pass
+        if process.poll() is not None:
+            return
+        os.killpg(process.pid, signal.SIGKILL)
+        if process.wait() != -signal.SIGKILL:
+            return
+        if any(map(os.path.exists, journals)):
+            self.kills["inside a transaction"] += 1
+        elif not seal.holds(str(self.ledger)):
+            self.kills["between the ledger's commit and its seal"] += 1
+        else:
+            self.kills["after a commit"] += 1
 
     def write(self, way, word, kill_after=None):
         """A word in history is owed as soon as it is in a transcript that Cairn knows."""
@@ -63,7 +92,7 @@ class Trial:
             path = self.scratch / f"{word}.jsonl"
             path.write_text(json.dumps({"type": "user", "sessionId": word, "message": {"content": word}}) + "\n")
             done = self.call(["import", str(path)], kill_after=kill_after)
-            self.call(["hook", "stop"], self.home.payload(word, transcript_path=str(path)), kill_after)
+            self.call(["hook", "stop"], self.home.payload(word, transcript_path=str(path)))
         elif way == "compaction":
             payload = self.home.payload(word, compact_summary=f"<cairn-brief>\n{brief}\n</cairn-brief>")
             said = self.call(["hook", "post-compact"], payload, kill_after) or ""
@@ -121,36 +150,58 @@ def first_starts(root, rng):
 
 
 def kills(root, rng):
-    trial, lifetimes, killed = Trial(root), {}, 0
-    for way in WAYS * 2:
-        started = time.monotonic()
+    """A write that nobody disturbs follows each killed one, and meets what that has left."""
+    trial = Trial(root)
+    for way in WAYS:
         trial.write(way, f"warm{way}")
-        lifetimes[way] = (time.monotonic() - started) / (2 if way == "history" else 1)
-    while killed < 200:
-        way, word = rng.choice(WAYS), f"w{trial.attempts}"
-        trial.write(way, word, lifetimes[way] * rng.uniform(0.6, 1.1))  # the writes come at the end
-        killed += word not in trial.acknowledged
+    unharmed = set()
+    while sum(trial.kills.values()) < 200:
+        way = rng.choice(WAYS)
+        trial.write(way, f"w{trial.attempts}", kill_after=10 ** rng.uniform(-4.5, -2))
+        unharmed.add(word := f"w{trial.attempts}")
+        trial.write(way, word)
     trial.every_hook()
-    return trial.verdict("200 writers killed")
+    before = trial.call(["export"])
+    trial.ledger.unlink()
+    assert trial.call(["export"]) == before, "the second copy lacks rows"
+    moments = ", ".join(f"{count} {moment}" for moment, count in trial.kills.most_common())
+    return trial.verdict(f"200 writers killed: {moments}") + len(unharmed - trial.acknowledged)
+
+
+def pages(root, rng):
+    """Each page of the ledger and of its copy in turn, in three ways. Whatever comes next must show every entry."""
+    trial = Trial(root)
+    for number in range(24):
+        trial.write("handoff", f"w{number}" + "x" * rng.choice([0, 200, 5000 * (number % 4 == 0)]))
+    readings = (["log", "--all", "--json"], ["export"])
+    expected = [trial.call(reading) for reading in readings]
+    rounds = faults = 0
+    for path in (trial.ledger, Path(f"{trial.ledger}{seal.COPY}")):
+        sound = path.read_bytes()
+        for start in range(0, len(sound), PAGE):
+            page = sound[start : start + PAGE]
+            somewhere = rng.choice([offset for offset, byte in enumerate(page) if byte] or [0])
+            for offset, junk in ((0, b"\0"), (somewhere, b"\0"), (0, rng.randbytes(len(page)))):
+                path.write_bytes(sound[: start + offset] + junk + sound[start + offset + len(junk) :])
+                rounds += 1
+                faults += [trial.call(reading) for reading in readings] != expected
+    return trial.verdict(f"each page damaged in turn: {rounds} times, {faults} with any difference") + faults
 
 
 def damage(root, rng):
-    trial, found = Trial(root), set()
+    trial = Trial(root)
     for number in range(12):
         for way in WAYS:
             trial.write(way, f"w{way}{number}")
-        found |= trial.stored()
-        ledger = trial.home.state / "cairn.sqlite"
-        for path in [ledger, trial.home.project / ".cairn" / "cairn.db", *trial.home.state.glob("index/*.sqlite")]:
+        trial.stored()
+        indexes = [trial.home.project / ".cairn" / "cairn.db", *trial.home.state.glob("index/*.sqlite")]
+        for path in [trial.ledger, *indexes]:
             with path.open("r+b") as file:
-                file.seek(rng.choice([0, 4096, 8192]))
+                file.seek(rng.choice([0, PAGE, 2 * PAGE]))
                 file.write(rng.randbytes(1 << 16))
-        ruined = ledger.read_bytes()
         trial.every_hook()
         trial.write("handoff", f"after{number}")
-        assert ruined in [path.read_bytes() for path in trial.home.state.glob("cairn.sqlite.corrupt-*")]
-        assert {word for word in trial.acknowledged if word.startswith("wsave")} | {f"after{number}"} <= trial.stored()
-    return trial.verdict("12 corruptions of the ledger and every index", found)
+    return trial.verdict("12 corruptions of the ledger and every index")
 
 
 def locks(root, rng):
@@ -210,7 +261,7 @@ def main(seed="1", only=""):
     print(
         "| Scenario | Writes tried | Acknowledged | Lost | Hooks failed or late | Slowest hook |\n" + "|---" * 6 + "|"
     )
-    faults = sum(run(scenario, seed) for scenario in (contention, first_starts, kills, damage, locks))
+    faults = sum(run(scenario, seed) for scenario in (contention, first_starts, kills, pages, damage, locks))
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
         print("Skipped: the full and the read-only disk need `unshare -rm`.")
         return faults

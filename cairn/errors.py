@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 MAX_LOG_BYTES = 128 << 10
+NOTICE = ".notice"  # appended to the ledger's path
+
+_unwritten_notices: list[str] = []  # for a disk that takes no file
 
 
 class CairnError(Exception):
@@ -20,8 +23,12 @@ class StoreError(CairnError):
     """A store is locked, full or out of reach."""
 
 
+class LockedStoreError(StoreError):
+    """Another process holds a store."""
+
+
 class DamagedStoreError(StoreError):
-    """A store was corrupt and is now out of the way, so a second attempt starts afresh."""
+    """A store was corrupt and is now rebuilt or out of the way, so a second attempt can succeed."""
 
 
 def log_path() -> str:
@@ -46,6 +53,33 @@ def log(where: str, error: BaseException | str) -> None:
             file.write(f"{clock.iso(time.time())} {clip(secrets.redact(where), 40)}: {what}\n".encode(errors="replace"))
     except Exception:
         pass
+
+
+def leave_notice(ledger: str, text: str) -> None:
+    """Logs what the user must hear of, and keeps it beside the ledger for the first hook or command that can say it."""
+    log("ledger", text)
+    try:
+        with open(os.open(ledger + NOTICE, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb") as file:
+            file.write(f"{text}\n".encode(errors="replace"))
+    except OSError:
+        _unwritten_notices.append(text)
+
+
+def take_notices() -> list[str]:
+    """Each notice goes to one caller only, who must show it."""
+    from cairn import paths
+    from cairn.support import files
+
+    path = paths.ledger() + NOTICE
+    notices = _unwritten_notices[:]
+    _unwritten_notices.clear()
+    if content := files.read_bytes(path):
+        try:
+            os.unlink(path)
+            notices += content.decode(errors="replace").splitlines()
+        except OSError:
+            pass  # another process has taken them, or one that may write will
+    return list(dict.fromkeys(notices))
 
 
 def attempt(where: str, step: Callable[[], object]) -> None:

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.ledgers import handoff_at
 from tests.user import BRIEF, CODE, summary_with
 
 SOURCES = ["startup", "resume", "clear", "compact", "fork"]
@@ -142,8 +143,7 @@ def test_a_branchs_experiment_stays_off_main(user):
 
 
 def test_an_old_brief_shrinks_to_a_line(user):
-    brief = user.handoff(BRIEF)
-    user.sql("UPDATE ledger_status SET stated = stated - 8 * 86400")
+    brief = handoff_at(user, BRIEF, days=-8)
     text = user.start("s2")
     assert "8 days ago" in text and f"cairn resume {brief}" in text and "migrations/" in text
     assert "Port the worker" not in text and "commit yet" not in text

@@ -34,6 +34,7 @@ class Brief:
 
     def __init__(self, text: str, buckets: Buckets | None = None, notes: str = "", form: str = "brief") -> None:
         self.text, self.notes, self.form = text, notes, form
+        self.is_over_limit = False  # it has too many items, and is a summary for that reason
         self.buckets: Buckets = {bucket: (buckets or {}).get(bucket, []) for bucket in KINDS}
 
     def items(self) -> list[Json]:

@@ -59,7 +59,7 @@ def _from_markdown(text: str) -> Brief:
     in_prose = (line.text for line in lines.scan(text.split("\n")) if line.code is None)
     tagged = summary.extract(text) if any(summary.tagged_blocks(line) for line in in_prose) else None
     brief = tagged if tagged and tagged.form == "brief" else markdown.parse(text)
-    if brief.item_count > MAX_ITEMS:
+    if brief.is_over_limit or (tagged and tagged.is_over_limit):
         _too_large()
     if problems := schema.problems(brief.buckets):
         refuse(problems)

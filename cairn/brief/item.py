@@ -84,7 +84,7 @@ class Draft:
         """The object form, or None for "None" and its like."""
         item: dict[str, Any] = {name: value for name in self._pieces if (value := self._field(name))}
         text = item.pop(self._text, "")
-        if not item and not self.has_code and vocabulary.means_nothing(text):
+        if not item and not self.has_code and vocabulary.means_nothing(text, self._bucket):
             return None
         if self._bucket == "verbatim":
             return self._verbatim(text, item)

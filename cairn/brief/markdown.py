@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from cairn.brief import KINDS, Brief, lines, vocabulary
+from cairn.brief import KINDS, MAX_ITEMS, Brief, lines, vocabulary
 from cairn.brief.item import Draft
 from cairn.brief.lines import Line
 from cairn.support.text import fenced
@@ -35,9 +35,19 @@ def parse(text: str) -> Brief:
     reader = _Reader()
     for line in scanned:
         reader.read(line)
+        if reader.item_count > MAX_ITEMS + len(KINDS):  # a bucket may hold a "None"
+            return over_limit(text)
     buckets = {bucket: [i for draft in drafts if (i := draft.finish())] for bucket, drafts in reader.drafts.items()}
     form = "brief" if reader.saw_heading else "summary"
+    if sum(map(len, buckets.values())) > MAX_ITEMS:
+        return over_limit(text)
     return Brief(text, buckets, "\n".join(reader.notes).strip() if reader.saw_heading else "", form)
+
+
+def over_limit(text: str) -> Brief:
+    brief = Brief(text, form="summary")
+    brief.is_over_limit = True
+    return brief
 
 
 def _prose(line: str) -> _Prose:
@@ -69,6 +79,7 @@ class _Reader:
         self.drafts: dict[str, list[Draft]] = {bucket: [] for bucket in KINDS}
         self.notes: list[str] = []
         self.saw_heading = False
+        self.item_count = 0
         self._bucket = ""
         self._heading = _Prose(0, 0, "", "")
         self._item: Draft | None = None
@@ -168,6 +179,7 @@ class _Reader:
             return item.nest(whole, prose.words, prose.indent)
         if item and item.is_group_title:
             self.drafts[self._bucket].pop()
+            self.item_count -= 1
         self._start(Draft(self._bucket, prose.words, prose.indent, "bullet"))
 
     def _continues(self, item: Draft, prose: _Prose) -> bool:
@@ -189,4 +201,5 @@ class _Reader:
 
     def _start(self, item: Draft) -> None:
         self._item = item
+        self.item_count += 1
         self.drafts[self._bucket].append(item)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from cairn import wrapper
-from cairn.brief import KINDS, Brief, lines, markdown, render, text_key
+from cairn.brief import KINDS, MAX_ITEMS, Brief, lines, markdown, render, text_key
 from cairn.support import fastjson
 
 TYPE_CHECKING = False
@@ -32,9 +32,16 @@ def kept_by_host(summary: str) -> str:
 def extract(summary: str) -> Brief:
     """The last usable brief, a draft if there is no other, or else the whole text labelled as a summary."""
     kept = kept_by_host(summary)
+    brief = _find(summary, kept)
+    return markdown.over_limit(kept) if brief.is_over_limit else brief
+
+
+def _find(summary: str, kept: str) -> Brief:
     if final := _last_tagged(kept):
         return final
     untagged = markdown.parse(kept)
+    if untagged.is_over_limit:
+        return untagged
     if sum(map(bool, untagged.buckets.values())) >= _BUCKETS_WITHOUT_TAGS and not tagged_blocks(kept):
         return untagged
     if draft := _last_tagged(wrapper.strip(lines.normalise(summary))):
@@ -45,7 +52,8 @@ def extract(summary: str) -> Brief:
 
 def _last_tagged(text: str) -> Brief | None:
     for block in reversed(tagged_blocks(text)):
-        if (brief := _as_json(block) or markdown.parse(block)).item_count:
+        brief = _as_json(block) or markdown.parse(block)
+        if brief.item_count or brief.is_over_limit:
             return brief
     return None
 
@@ -58,6 +66,8 @@ def _as_json(block: str) -> Brief | None:
     buckets: Buckets = {}
     for bucket in KINDS.keys() & document.keys():
         items = document[bucket] if isinstance(document[bucket], list) else [document[bucket]]
+        if len(items) > MAX_ITEMS:
+            return markdown.over_limit(block)
         objects = [item if isinstance(item, dict) else {text_key(bucket): item} for item in items]
         texts = [{key: "; ".join(fastjson.strings_in(value)) for key, value in item.items()} for item in objects]
         buckets[bucket] = [{**item, **{k: item[k].split("; ") for k in _LISTS if k in item}} for item in texts]

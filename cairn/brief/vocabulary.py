@@ -41,7 +41,15 @@ _VALUES = _index(
 _NOTHING = _index(
     nothing="none, none yet, none so far, n a, nothing, nil, empty, keine, keins, keiner, nichts, entfaellt, leer,"
 )
-_AFTER_NONE = ("stated", "specified", "given", "at ", "yet", "so far", "currently", "identified", "noted", "for now")
+# "None" may be followed by these words and still say only that the bucket is empty.
+_AFTER_NONE = _index(
+    filler="stated, specified, given, identified, noted, recorded, mentioned, known, imposed, made, found, raised, "
+    "explicitly, explicit, currently, yet, so, far, for, now, at, in, by, from, the, this, user, time, moment, point, "
+    "present, stage, session, conversation, task"
+)
+_ABSENCES = ("nothing", "constraint", "value", "stated", "specified", "given")
+# In code these are values like any other.
+_LITERALS = ("nil", "empty", "nothing", "leer")
 _FIELDS_OF = {
     "decisions": ("why", "status", "alternatives", "supersedes"),
     "evidence": ("source", "quote"),
@@ -80,14 +88,27 @@ def value_named(words: str) -> str | None:
     return _VALUES.get(_plain(words))
 
 
-def means_nothing(words: str) -> bool:
-    """`None`, `None stated by the user.`, `No open questions yet`; but not `None of the tests may be skipped`."""
+def means_nothing(words: str, bucket: str = "") -> bool:
+    """Whether the words only say that `bucket` is empty: `None`, `None stated by the user.`, `No open questions yet`.
+
+    `None of the tests may be skipped` does not, and nor does `No questions` under Constraints.
+    """
     if "`" in words or not any(map(str.isalpha, words)):
         return not words.strip("-—– .")
-    first, _, rest = _plain(words).partition(" ")
-    if first in ("no", "keine") and rest.removesuffix(" yet").removeprefix("new ") in _BUCKETS:
+    if len(words) > _LONGEST:
+        return False
+    plain = _plain(words)
+    first, _, rest = plain.partition(" ")
+    if bucket == "verbatim" and words.strip() in _LITERALS:
+        return False
+    if first in ("no", "keine") and rest:
+        return _BUCKETS.get(rest.removesuffix(" yet").removeprefix("new ")) == bucket
+    if first != "none":
+        return plain in _NOTHING
+    if all(word in _AFTER_NONE for word in rest.split()):
         return True
-    explained = first == "none" and (
-        rest.startswith(_AFTER_NONE) or words.strip("*_( ")[4:].lstrip(" *_")[:1] in "—–(."
-    )
-    return explained or _plain(words) in _NOTHING
+    remark = words.strip("*_ .")[len("none") :].strip("*_ ")
+    is_aside = remark.startswith(("—", "–")) or (remark.startswith("(") and remark.endswith(")"))
+    if bucket in ("constraints", "verbatim"):  # here even an aside may be an order or a value: "None (never push)"
+        return is_aside and any(word.rstrip("s") in _ABSENCES for word in rest.split())
+    return is_aside

@@ -16,6 +16,13 @@ vars(argparse)["_"] = lambda message: message
 
 
 def run(arguments: list[str]) -> int:
+    status = _run(arguments)
+    for notice in errors.take_notices():
+        streams.warn(notice)
+    return status
+
+
+def _run(arguments: list[str]) -> int:
     # Under a locale that is not UTF-8, Python hands over the bytes of other characters as escapes.
     arguments = [os.fsencode(a).decode("utf-8", "replace") if not _names_a_file(a) else a for a in arguments]
     try:

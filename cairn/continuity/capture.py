@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from cairn.brief import Brief, markdown, schema
-from cairn.continuity import sessions
+from cairn.continuity import pending, sessions
 from cairn.continuity.workspace import Workspace
 from cairn.errors import DamagedStoreError
 from cairn.ledger import recording
 from cairn.ledger.entry import Origin
 from cairn.ledger.recording import Recorded
-from cairn.support import packages
+from cairn.support import files, packages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,12 +20,20 @@ def store(workspace: Workspace, brief: Brief, origin: Origin, details: Json, *, 
     """`brief` is redacted already."""
     workspace.project.register()
     try:
-        recorded = recording.record(workspace.ledger, brief, origin, details, strict=strict)
-    except DamagedStoreError as error:
-        recorded = recording.record(workspace.ledger, brief, origin, details, strict=False)
-        recorded.damage = str(error)
+        recorded = _record(workspace, brief, origin, details, strict)
+    except DamagedStoreError:
+        recorded = _record(workspace, brief, origin, details, strict)
     if details.get("validation") in ("valid", "invalid"):
         validate_stored(workspace)
+    return recorded
+
+
+def _record(workspace: Workspace, brief: Brief, origin: Origin, details: Json, strict: bool) -> Recorded:
+    """One transaction takes the waiting briefs and then this one, so that it cannot overtake them."""
+    with workspace.ledger.database:
+        stored = pending.record_waiting(workspace)
+        recorded = recording.record(workspace.ledger, brief, origin, details, strict=strict)
+    files.remove(*stored)
     return recorded
 
 

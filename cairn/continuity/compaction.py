@@ -45,6 +45,8 @@ def after(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
         return Reply()
     notice = _keep(workspace, call, state) if call.summary.strip() else ""
     # The host shows a hook's output after a manual compaction only; otherwise the next hook says it.
+    if call.cause == "manual":
+        notice = " ".join([notice, *errors.take_notices()]).strip()
     later = notice if call.cause != "manual" else ""
     attempt(call.event, lambda: state.update(compacting=False, summary="", notice=later))
     return Reply(notice=notice)
@@ -89,14 +91,13 @@ def _standing(workspace: Workspace, state: sessions.State) -> list[Entry]:
 
 def _keep(workspace: Workspace, call: Call, state: sessions.State) -> str:
     """Stores the summary's brief, and returns the line that tells the user."""
-    from cairn.brief import MAX_BYTES, summary
+    from cairn.brief import MAX_BYTES, MAX_ITEMS, summary
     from cairn.continuity import capture, quotes
 
     text, origin = secrets.redact(call.summary[-MAX_BYTES:]), workspace.origin()
     corrections: list[Json] = []
     attempt(call.event, lambda: reading.note_compaction(workspace, summary=summary.kept_by_host(text)))
     try:
-        attempt("post-compact", lambda: pending.store_waiting(workspace))
         brief = summary.extract(text)
         if not brief.text:
             return ""
@@ -115,7 +116,7 @@ def _keep(workspace: Workspace, call: Call, state: sessions.State) -> str:
     attempt(call.event, lambda: state.update(corrections=quotes.told(corrections) if corrections else ""))
     for warning in recorded.warnings[:3]:
         errors.log("post-compact", warning)
-    if recorded.damage:
-        errors.log("post-compact", recorded.damage)
+    if brief.is_over_limit:
+        return tr("The brief has more than {n} items, so Cairn kept it as a plain summary.", n=MAX_ITEMS)
     kept = wording.tally(recorded.counts) or tr("the summary (it held no brief)")
-    return f"{tr('Cairn kept {what}.', what=kept)} {recorded.damage}".strip()
+    return tr("Cairn kept {what}.", what=kept)

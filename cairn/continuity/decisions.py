@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import groupby
+
 from cairn.continuity.workspace import Workspace
 from cairn.ledger.entry import Entry
 from cairn.support import clock
@@ -17,7 +19,9 @@ def select(workspace: Workspace, *, current: bool, status: str, since: float, un
     """The newest first. Of the briefs, the current view has only the latest."""
     ledger, latest = workspace.ledger, workspace.last_brief()
     briefs = ([latest] if latest else []) if current else ledger.entries(kind="brief")
-    entries = sorted(briefs + ledger.entries(kind="decision", current_only=current), key=lambda e: (-e.ts, e.seq))
+    written = sorted(briefs + ledger.entries(kind="decision", current_only=current), key=lambda entry: entry.seq)
+    by_brief = [list(group) for _, group in groupby(written, key=lambda entry: entry.brief or entry.id)]
+    entries = [entry for group in reversed(by_brief) for entry in group]
     if current:
         entries.sort(key=lambda entry: entry.kind != "brief")
     wanted = {"": None, "superseded": ("superseded", "ended", "archived")}.get(status, (status,))

@@ -20,6 +20,7 @@ EVENTS = (
     *("session-start", "pre-compact", "post-compact", "prompt", "pre-tool", "tool", "stop"),
     *("subagent-start", "subagent-stop", "session-end"),
 )
+_SHOWN = ("session-start", "prompt", "tool", "stop")  # the hooks whose notice both hosts show
 PATIENCE = 1.0  # seconds that a hook waits for a locked store; Claude Code ends SessionEnd hooks at 1.5
 
 
@@ -39,12 +40,14 @@ def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply |
         errors.attempt(call.event, lambda: _enrol(workspace, call, state))
     if not call.agent:  # a subagent may run another model
         errors.attempt(call.event, lambda: state.update(**call.setup))
-    try:
-        return _dispatch(workspace, call, state)
-    finally:
-        if call.event == "session-start":
-            for problem in workspace.settings.all_problems():
-                errors.log(call.event, problem)
+    problems = workspace.settings.all_problems() if call.event == "session-start" else []
+    for problem in problems:
+        errors.log(call.event, problem)
+    reply = _dispatch(workspace, call, state)
+    if call.event in _SHOWN and not call.agent:
+        notices = [f"Cairn: {notice}" for notice in problems + errors.take_notices()]
+        reply.notice = "\n".join(filter(None, [reply.notice, *notices]))
+    return reply
 
 
 def _while_off(workspace: Workspace, call: Call) -> Reply | None:

@@ -49,10 +49,7 @@ def hand_off(
     recorded = capture.store(workspace, brief, workspace.origin(), details, strict=True)
     if in_context:
         attempt("handoff", lambda: _spare_the_session(workspace, recorded))
-    warnings = recorded.warnings
-    if recorded.damage:
-        errors.log("handoff", recorded.damage)
-        warnings.append(recorded.damage)
+    warnings = recorded.warnings + errors.take_notices()
     if brief.form == "summary":
         warnings.append(tr("Stored as a plain summary.") + " " + no_headings())
     return {

@@ -84,11 +84,12 @@ def after_compaction(workspace: Workspace, summary: str, transcript: str) -> Inj
     return _pack(workspace, opening, sections + pick.memory([]), pick)
 
 
-def news(workspace: Workspace, since: float, given: list[str]) -> Injection:
+def news(workspace: Workspace, bookmark: str, given: list[str]) -> Injection:
     """For a context that still holds an earlier injection: only what has changed."""
     held = set(given)
-    pick = Selection(workspace, lambda entry: entry.id in held, since)
-    closed = workspace.ledger.closed_among(given, since)
+    after = workspace.ledger.seq_of(bookmark)
+    pick = Selection(workspace, lambda entry: entry.id in held, after)
+    closed = workspace.ledger.closed_among(given, after)
     lifted = [Item("", f"- [{entry.id}] {clip(entry.text, 80)}") for entry in closed if entry.kind in wording.STANDING]
     sections = [Section(tr("No longer in force"), lifted, selection.CONSTRAINTS, workspace.host.hint("log"))]
     sections += _standing(workspace, pick) + pick.items(workspace.session)

@@ -13,7 +13,7 @@ SUBAGENT_BYTES = 1000
 
 def during(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
     """At a prompt, and after a tool call."""
-    if state.notes.get("owed") and not call.agent:
+    if (state.notes.get("owed") or state.notes.get("postponed")) and not call.agent:
         from cairn.continuity import start
 
         return start.begin(workspace, call, state)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from cairn import wrapper
 from cairn.brief import render
 from cairn.continuity import budget, lookup, pending, reading, trail, wording
@@ -80,15 +82,19 @@ def _trail(workspace: Workspace, brief: Entry | None, *, asked_for: bool) -> lis
         last = trail.to_continue(workspace, history, "", headless=headless, days=float("inf"))
         if not last and not workspace.session:  # somebody at a shell may well mean their headless run
             last = trail.to_continue(workspace, history, "", headless=True, days=float("inf"))
-        found += (
-            [last] if last and (not brief or (last.session != brief.session and last.active > brief.stated)) else []
-        )
+        if last and (not brief or (last.session != brief.session and _may_precede(brief, last.active))):
+            found.append(last)
     blocks = []
     for transcript in filter(None, found):
         title = "# " + tr("Trail of session {id} ({age})", id=transcript.session, age=clock.age(transcript.active))
         text, _ = budget.pack(title, trail.full(workspace, history, transcript, None), TRAIL_BYTES)
         blocks.append(text.removeprefix(wrapper.OPEN).removesuffix(wrapper.CLOSE).strip())
     return blocks
+
+
+def _may_precede(brief: Entry, moment: float) -> bool:
+    """A time in the future comes from a wrong clock, and says nothing."""
+    return brief.stated < moment or brief.stated > time.time()
 
 
 def _section(title: str, rows: list[str]) -> list[str]:

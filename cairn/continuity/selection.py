@@ -27,13 +27,11 @@ FETCH_EARLIER = 80
 
 
 class Selection:
-    """`in_context` says which entries the agent still has. Only those stated after `since` are looked at."""
+    """`in_context` says which entries the agent still has. Only those stated after row `after` are looked at."""
 
-    def __init__(
-        self, workspace: Workspace, in_context: Callable[[Entry], bool] | None = None, since: float = -1.0
-    ) -> None:
+    def __init__(self, workspace: Workspace, in_context: Callable[[Entry], bool] | None = None, after: int = 0) -> None:
         self._workspace, self._ledger = workspace, workspace.ledger
-        self._in_context, self._since = in_context, since
+        self._in_context, self._after = in_context, after
         self._seen: dict[str, str] = {}
         self._counted = 0  # decisions that an earlier section reports as left out
         self.withheld: list[str] = []
@@ -59,7 +57,7 @@ class Selection:
             if more:
                 break
         seen = sum(kind == "decision" for kind in self._seen.values())
-        unread = max(0, self._ledger.count_held(holders.PROJECT, "decision", self._since) - seen - self._counted)
+        unread = max(0, self._ledger.count_held(holders.PROJECT, "decision", self._after) - seen - self._counted)
         title = tr("Decisions of other sessions")
         return Section(title, items, EARLIER_DECISIONS, self._workspace.host.hint("log"), unread)
 
@@ -125,14 +123,14 @@ class Selection:
         for holder in dict.fromkeys(names):
             entries, read = self._fetch(holder, kind, FETCH)
             items += [Item(entry.id, wording.bullet(entry)) for entry in entries]
-            unread += self._ledger.count_held(holder, kind, self._since) - read if read else 0
+            unread += self._ledger.count_held(holder, kind, self._after) - read if read else 0
         if kind == "decision":
             self._counted += unread
         return Section(title, items, rank, self._workspace.host.hint("resume"), unread)
 
     def _fetch(self, holder: str, kind: str, limit: int) -> tuple[list[Entry], int]:
         """The entries that are news and, if there may be more, how many were read."""
-        entries, news = self._ledger.held(holder, kind, limit + len(self._seen), self._since), []
+        entries, news = self._ledger.held(holder, kind, limit + len(self._seen), self._after), []
         full = len(entries) == limit + len(self._seen)
         for entry in entries:
             if entry.id not in self._seen:

@@ -4,30 +4,37 @@ from __future__ import annotations
 
 import time
 
+from cairn import errors
 from cairn.continuity import injection, pending, reading, sessions
 from cairn.continuity.host import Call, Reply
 from cairn.continuity.workspace import Workspace
-from cairn.errors import DamagedStoreError, attempt
+from cairn.errors import CairnError, attempt
+from cairn.i18n import tr
 from cairn.ledger import entry as holders
 
 CLEAR_WINDOW = 60  # seconds within which a session that ended by /clear is taken for the predecessor
 
 
 def begin(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
+    """Also called by a later hook, if the start was not reported or could not read the ledger."""
+    postponed = state.notes.get("postponed", {})
+    if postponed and (call.event != "session-start" or call.cause == "resume"):
+        call.cause = postponed["cause"]
+        predecessor = postponed["predecessor"]
+    else:
+        predecessor = _predecessor(workspace, call)
+    now = time.time()
     try:
-        attempt(call.event, lambda: pending.store_waiting(workspace))
-        now = time.time()
-        text, given, fresh_context = _compose(workspace, call, state)
-    except DamagedStoreError as error:
-        from cairn import errors
-
-        errors.log(call.event, error)
-        return Reply(notice=f"Cairn: {error}")
+        bookmark = _catch_up(workspace, call)
+        text, given, fresh_context = _compose(workspace, call, state, predecessor)
+    except CairnError as error:
+        return _postpone(call, state, predecessor, error)
 
     def remember() -> None:
         with state as notes:
             earlier = [] if fresh_context else notes.get("given", [])
-            notes.update(told=now, given=list(dict.fromkeys(earlier + given)), summary="")
+            notes.update(told=now, bookmark=bookmark, given=list(dict.fromkeys(earlier + given)))
+            notes.update(summary="", postponed=None)
             notes.update(owed=False, paid=notes.get("owed") or (notes.get("paid") and call.cause != "compact"))
             if fresh_context:
                 notes.get("said", {}).pop("", None)
@@ -38,7 +45,26 @@ def begin(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
     return reply
 
 
-def _compose(workspace: Workspace, call: Call, state: sessions.State) -> tuple[str, list[str], bool]:
+def _catch_up(workspace: Workspace, call: Call) -> str:
+    """Stores the briefs that wait, and returns the ledger's bookmark."""
+    bookmark = workspace.ledger.bookmark()  # first, so that a lock is waited for only once
+    if pending.waiting(workspace.project.id):
+        attempt(call.event, lambda: pending.store_waiting(workspace))
+        bookmark = workspace.ledger.bookmark()
+    return bookmark
+
+
+def _postpone(call: Call, state: sessions.State, predecessor: str, error: CairnError) -> Reply:
+    is_told = bool(state.notes.get("postponed")) and call.event != "session-start"
+    if is_told:
+        return Reply()
+    errors.log(call.event, error)
+    attempt(call.event, lambda: state.update(postponed={"cause": call.cause, "predecessor": predecessor}))
+    notice = tr("Cairn cannot read its ledger, and will give the session its notes once it can. {cause}", cause=error)
+    return Reply(notice=notice)
+
+
+def _compose(workspace: Workspace, call: Call, state: sessions.State, predecessor: str) -> tuple[str, list[str], bool]:
     notes = state.notes
     if call.cause == "compact" and notes.get("paid"):
         return "", [], False
@@ -46,14 +72,14 @@ def _compose(workspace: Workspace, call: Call, state: sessions.State) -> tuple[s
         text, given = injection.after_compaction(workspace, notes.get("summary", ""), call.transcript)
         attempt(call.event, lambda: reading.note_compaction(workspace, text))
         return text, given, True
-    predecessor = _predecessor(workspace, call)
     if predecessor:
         attempt(call.event, lambda: inherit(workspace, predecessor))
     if call.cause == "fork" and predecessor:
         parent = sessions.State(predecessor).notes
-        attempt(call.event, lambda: state.update(told=parent.get("told"), given=parent.get("given", [])))
-    if call.cause in ("resume", "fork") and (told := state.notes.get("told")):
-        return (*injection.news(workspace, told, state.notes.get("given", [])), False)
+        inherited = {key: parent.get(key) for key in ("told", "bookmark", "given")}
+        attempt(call.event, lambda: state.update(**inherited))
+    if call.cause in ("resume", "fork") and state.notes.get("told"):
+        return (*injection.news(workspace, state.notes.get("bookmark", ""), state.notes.get("given", [])), False)
     line = [predecessor, *sessions.State(predecessor).notes.get("follows", [])[:10]] if predecessor else []
     attempt(call.event, lambda: state.update(follows=line))
     return (*injection.for_new_session(workspace, line or [call.session], call.transcript), True)

@@ -16,6 +16,7 @@ from cairn.continuity import events, pending, reading, relinking
 from cairn.continuity.workspace import Workspace
 from cairn.i18n import tr
 from cairn.install.wiring import Wiring, wirings
+from cairn.ledger import aside, seal
 from cairn.support import clock, files, packages
 
 _MANY_CALLS = 20  # among so many, leaving aside those that only look, there is a command or an edit
@@ -85,16 +86,31 @@ def _settings(workspace: Workspace) -> Check:
 
 def _stores(workspace: Workspace) -> Iterator[Check]:
     path = workspace.ledger.database.path
-    yield (ledger := _database("ledger", path))
+    yield (ledger := _ledger(workspace))
     if ledger.ok and workspace.ledger.has_legacy_tables():
         fix = tr("In the project that it belongs to, run `cairn import {path}`.", path=shlex.quote(path))
         yield Check("old ledger", True, tr("{path} also holds a Cairn 1.4 ledger", path=path), fix)
     yield from _memory(workspace)
     yield _database("history", history := workspace.stored_history.database.path)
-    if aside := files.starting_with(path + ".corrupt-") + files.starting_with(history + ".corrupt-"):
-        yield Check("set aside", False, aside[0], tr("Recover it with sqlite3's `.recover`, or delete it."))
+    for damaged in aside.beside(path)[:3]:
+        fix = tr("If this project lacks entries, run `cairn import {path}`. Else delete it.", path=shlex.quote(damaged))
+        yield Check("set aside", True, damaged, fix)
+    for damaged in files.starting_with(history + ".corrupt-")[:1]:
+        yield Check("set aside", False, damaged, tr("Run `cairn import` to read the sessions again, then delete it."))
     if waiting := pending.waiting(workspace.project.id):
         yield Check("waiting briefs", False, waiting[0], tr("Run `cairn log`, which stores them."))
+
+
+def _ledger(workspace: Workspace) -> Check:
+    """Compares the ledger with its second copy, which also finds damage that left the files' times as they were."""
+    database = workspace.ledger.database
+    if os.path.exists(database.path + seal.COPY):
+        try:
+            workspace.ledger.verify()
+        except errors.CairnError as error:
+            return Check("ledger", False, str(error), tr("Remove the cause, then run `cairn doctor` again."))
+    fix = tr("Run `cairn log`, which saves what is readable and sets the file aside.")
+    return _database("ledger", database.path, fix)
 
 
 def _formats(workspace: Workspace) -> Iterator[Check]:
@@ -129,7 +145,7 @@ def _memory(workspace: Workspace) -> Iterator[Check]:
         yield Check("memory", False, str(error), tr("Correct it, then run `cairn rebuild`."))
 
 
-def _database(name: str, path: str) -> Check:
+def _database(name: str, path: str, if_damaged: str = "") -> Check:
     """Read-only: looking must not set a damaged file aside."""
     existing = path
     while not os.path.exists(existing):
@@ -147,7 +163,9 @@ def _database(name: str, path: str) -> Check:
         connection.close()
     if verdict == "ok":
         return Check(name, True, f"{path}, {files.size_of(path) / 1e6:.1f} MB")
-    fix = tr("End the process that holds it.") if "locked" in verdict else tr("Move it away; Cairn starts a new one.")
+    fix = if_damaged or tr("Move it away; Cairn starts a new one.")
+    if "locked" in verdict:
+        fix = tr("End the process that holds it.")
     return Check(name, False, f"{path}: {verdict}", fix)
 
 

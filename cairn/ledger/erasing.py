@@ -1,61 +1,64 @@
-"""The only code that deletes from a ledger."""
+"""Erases a session, a project or everything from the ledger, its second copy and the files that were set aside."""
 
 from __future__ import annotations
 
 import os
 
-from cairn.errors import DamagedStoreError
-from cairn.ledger import transfer
-from cairn.ledger.entry import Origin
-from cairn.ledger.fold import CLOSING_MARKS, Row
+from cairn.errors import NOTICE, DamagedStoreError
+from cairn.ledger import aside, replay, schema, seal, transfer
+from cairn.ledger.database import BareDatabase
+from cairn.ledger.redaction import without_session
 from cairn.ledger.store import Ledger
 from cairn.support import files
 
-_TABLES = ("ledger_rows", "ledger_status", "ledger_holds", "ledger_tally")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+_PATIENCE = 15
 
 
 def erase_file(path: str) -> None:
-    """Every project's rows, and any damaged copies. An older tool's tables in the same file stay."""
-    database = Ledger(path, "", 15).database
+    """Every project's rows. An older tool's tables in the same file stay."""
+    database = BareDatabase(path, _PATIENCE)
     try:
         tables = database.rows("SELECT name FROM sqlite_master WHERE type = 'table'") if os.path.exists(path) else []
     except DamagedStoreError:
         tables = []
+    # These go first, or a process that came between would rebuild the ledger from them.
+    files.remove(path + seal.SEAL, path + seal.COPY, *aside.beside(path))
+    _remove_drafts(path)
     if any(not name.startswith(("ledger_", "sqlite_")) for (name,) in tables):
         with database:
-            for table in _TABLES:
+            for table in schema.TABLES:
                 database.run(f"DELETE FROM {table}")
         database.run("VACUUM")
         database.close()
     else:
         database.delete()
-    files.remove(*files.starting_with(path + ".corrupt-"), path + ".lock")
+    files.remove(path + NOTICE, path + seal.LOCK)
 
 
 def erase(ledger: Ledger, session: str = "") -> None:
-    """One session's rows, or the project's. The file is rewritten, so no freed page keeps the text."""
-    if not ledger.exists:
+    """One session's rows, or the project's. Both files are rewritten, so no freed page keeps the text."""
+    if not ledger.exists and not aside.beside(ledger.database.path):
         return
-    with ledger.database as database:
-        remaining = _without(session, [row for _, row in transfer.rows(ledger)]) if session else []
-        for table in _TABLES:
-            database.run(f"DELETE FROM {table} WHERE project = ?", ledger.project)
-        transfer.add(ledger, remaining)
-    database.run("VACUUM")
+    with ledger.deleting():
+        _remove_drafts(ledger.database.path)
+        aside.reduce(ledger.database, lambda records: _spared(records, ledger.project, session))
+        remaining = without_session(session, [row for _, row in transfer.rows(ledger)]) if session else []
+        transfer.replace(ledger, remaining)
 
 
-def _without(session: str, rows: list[Row]) -> list[Row]:
-    """What another session restated becomes that one's. What this one closed stays closed, anonymously."""
-    its_own = {row.id: row for row in rows if row.origin.session == session and not row.target}
-    remaining = []
-    for row in rows:
-        if row.origin.session != session and row.kind == "restate" and row.target in its_own:
-            entry = its_own.pop(row.target)
-            entry.origin, entry.brief = row.origin, row.brief
-            remaining += [entry, row]
-        elif row.origin.session == session and row.kind in CLOSING_MARKS and row.target not in its_own:
-            row.origin, row.brief, row.data = Origin("", "", "", "", row.origin.ts), "", {}
-            remaining.append(row)
-        elif row.origin.session != session and row.target not in its_own:
-            remaining.append(row)
-    return remaining
+def _spared(records: list[Json], project: str, session: str) -> list[Json]:
+    spared = [record for record in records if record["project"] != project]
+    if session:
+        rows = without_session(session, [replay.row_of(record) for record in records if record["project"] == project])
+        spared += [replay.record_of(row, project, seq) for seq, row in enumerate(rows, 1)]
+    return spared
+
+
+def _remove_drafts(path: str) -> None:
+    """What a killed repair left."""
+    BareDatabase(path + seal.DRAFT, 0).delete()
+    files.remove(path + seal.COPY + seal.DRAFT)

@@ -9,8 +9,7 @@ from cairn import secrets
 from cairn.brief import KINDS
 from cairn.errors import CairnError
 from cairn.i18n import tr
-from cairn.ledger import fold, transfer
-from cairn.ledger.entry import Origin
+from cairn.ledger import fold, replay, transfer
 from cairn.ledger.store import Ledger
 from cairn.support import fastjson
 
@@ -42,8 +41,17 @@ def read(lines: Iterable[str], name: str) -> list[fold.Row]:
                 raise CairnError(
                     tr("{path}, line {n} lacks a valid {key}, so nothing was imported.", path=name, n=number, key=fault)
                 )
-            rows.append(_row(secrets.redact_all({key: record[key] for key in (*_TEXTS, "data", "ts")})))
+            rows.append(_row(record))
     return rows
+
+
+def readable(records: Iterable[dict[str, Any]]) -> list[fold.Row]:
+    """Of what was salvaged from a damaged file, the rows that an export could hold."""
+    return [_row(record) for record in records if not _fault(record)]
+
+
+def _row(record: dict[str, Any]) -> fold.Row:
+    return replay.row_of(secrets.redact_all({key: record[key] for key in (*_TEXTS, "data", "ts")}))
 
 
 def _fault(record: dict[str, Any]) -> str:
@@ -63,10 +71,3 @@ def _fits(pair: tuple[str, object]) -> bool:
         if key in _LISTS
         else isinstance(value, str)
     )
-
-
-def _row(record: dict[str, Any]) -> fold.Row:
-    origin = Origin(*(record[key] for key in ("worktree", "branch", "session", "host", "ts")))
-    row = fold.Row(record["kind"], origin, **{key: record[key] for key in ("text", "data", "target", "brief")})
-    row.id = record["id"]
-    return row

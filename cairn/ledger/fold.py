@@ -41,13 +41,13 @@ def fingerprint(kind: str, text: str, data: Json) -> int:
     return zlib.crc32(comparable(kind, text, data).encode("utf-8", "replace"))
 
 
-def append(ledger: Ledger, row: Row) -> str:
+def append(ledger: Ledger, row: Row, seq: int | None = None) -> str:
     """Call it inside a transaction. Returns the row's id."""
     row.id = row.id or _unused_id(ledger, long=bool(row.target))
     origin = row.origin
     seq = ledger.database.run(
-        "INSERT INTO ledger_rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(ledger.project, row.id, row.kind, row.target, row.brief, row.text, fastjson.dumps(row.data)),
+        "INSERT INTO ledger_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(seq, ledger.project, row.id, row.kind, row.target, row.brief, row.text, fastjson.dumps(row.data)),
         *(origin.worktree, origin.branch, origin.session, origin.host, origin.ts),
     )
     apply(ledger, seq, row)

@@ -29,7 +29,6 @@ class Recorded:
         self.stated: dict[str, str] = {}  # the kind of each entry that the brief holds, by id
         self.closed: list[str] = []
         self.warnings: list[str] = []
-        self.damage = ""  # what became of a corrupt ledger
 
     @property
     def counts(self) -> Counter[str]:
@@ -40,6 +39,12 @@ def record(ledger: Ledger, brief: Brief, origin: Origin, details: Json, *, stric
     """Stores all of it or nothing. With `strict`, replacing an entry that does not exist is an error."""
     with ledger.database:
         return _Recording(ledger, origin, strict).run(brief, details)
+
+
+def record_outdated(ledger: Ledger, brief: Brief, origin: Origin, details: Json, successor: Entry) -> None:
+    """For a brief that arrives after its successor: only what it says of decisions and constraints takes effect."""
+    with ledger.database:
+        _Recording(ledger, origin, strict=False).run_outdated(brief, details, successor)
 
 
 def mark(ledger: Ledger, kind: str, entry: Entry, origin: Origin, **data: object) -> None:
@@ -75,6 +80,13 @@ class _Recording:
             if entry.id not in self._result.stated:
                 self._let_go(entry, "supersede", self._result.brief_id)
         return self._result
+
+    def run_outdated(self, brief: Brief, details: Json, successor: Entry) -> None:
+        self._result.brief_id = self._append("brief", text=brief.text, data={"form": brief.form, **details})
+        self._append("supersede", target=self._result.brief_id, data={"superseded_by": successor.id})
+        for bucket in ("decisions", "constraints", "discarded"):
+            for number, item in enumerate(brief.buckets[bucket], 1):
+                self._store_item(bucket, number, item)
 
     def _store_brief(self, brief: Brief, data: Json) -> None:
         previous = self._ledger.held(self._chain, "brief")

@@ -19,3 +19,10 @@ _VERSION_1 = [
     "CREATE TABLE ledger_tally (project TEXT PRIMARY KEY, decisions INTEGER) WITHOUT ROWID",
 ]
 MIGRATIONS = [_VERSION_1]
+# Added with the second copy. They are no migration, so that an older release can still share the file.
+ADDED_INDEXES = {
+    "ledger_holds_in_order": "ledger_holds (project, holder, kind, place)",
+    "ledger_rows_in_order": "ledger_rows (project)",
+}
+DERIVED_TABLES = ("ledger_status", "ledger_holds", "ledger_tally")
+TABLES = ("ledger_rows", *DERIVED_TABLES)

@@ -2,41 +2,100 @@
 
 from __future__ import annotations
 
-import os
-
 from cairn.ledger import entry as holders
-from cairn.ledger.entry import Entry
-from cairn.ledger.schema import MIGRATIONS
+from cairn.ledger.database import LedgerDatabase
+from cairn.ledger.entry import Entry, Origin
 from cairn.support.database import Database
 from cairn.support.text import well_formed
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.database import Row
+
 _ENTRIES = f"SELECT {Entry.COLUMNS} FROM ledger_status s CROSS JOIN ledger_rows r ON r.seq = s.entry"
-_HOLDS = f"""SELECT {Entry.COLUMNS} FROM ledger_holds h
+# `place` is the number of the row that last stated the entry. Order comes from it, because clocks can be wrong.
+_HOLDS = f"""SELECT {Entry.COLUMNS}, h.place, h.stated, p.brief FROM ledger_holds h
     CROSS JOIN ledger_status s ON s.entry = h.entry CROSS JOIN ledger_rows r ON r.seq = h.entry
-    WHERE h.project = ? AND h.holder = ?"""
-_HELD = f"{_HOLDS} AND h.kind = ? AND h.stated > ? ORDER BY h.stated DESC, h.place LIMIT ?"
-_BRIEF_UNTIL = f"{_HOLDS} AND h.kind = 'brief' AND r.ts <= ? ORDER BY h.stated DESC, h.place LIMIT 1"
+    CROSS JOIN ledger_rows p ON p.seq = h.place
+    WHERE h.project = ? AND h.holder = ? AND h.kind = ?"""
+_LATEST = f"{_HOLDS} AND h.place > ? ORDER BY h.place DESC LIMIT ?"
+_OF_ONE_BRIEF = f"""{_HOLDS} AND h.stated = ? AND p.brief = ? AND +h.place > ? AND +h.place <= ?
+    ORDER BY h.place LIMIT ?"""
+_LATEST_UNTIL = f"{_HOLDS} AND r.ts <= ? ORDER BY h.place DESC LIMIT 1"
+_PLACE = -3
+_OCCASION = slice(-2, None)  # the time and the brief, which the entries that were stated together share
+_BEFORE_ANY_ROW = "-"
 
 
 class Ledger:
     def __init__(self, path: str, project: str, patience: float) -> None:
-        self.database, self.project = Database(path, MIGRATIONS, patience), project
+        self.database: Database = LedgerDatabase(path, patience)
+        self.project = project
+
+    @classmethod
+    def within(cls, database: Database, project: str) -> Ledger:
+        """A project's ledger in a database that is open already."""
+        ledger = cls.__new__(cls)
+        ledger.database = database
+        ledger.project = project
+        return ledger
 
     @property
     def exists(self) -> bool:
-        return os.path.exists(self.database.path)
+        return self.database.exists
 
-    def held(self, holder: str, kind: str, limit: int = -1, since: float = -1.0) -> list[Entry]:
-        """A holder's current entries: the most recently stated first, and within one brief in its order."""
-        return self._select(_HELD, self.project, holder, kind, since, limit)
+    def deleting(self) -> Database:
+        """A transaction that deletes rows."""
+        assert isinstance(self.database, LedgerDatabase)
+        return self.database.deleting()
 
-    def count_held(self, holder: str, kind: str, since: float = -1.0) -> int:
+    def verify(self) -> None:
+        """Compares the whole file with its second copy, and repairs either."""
+        assert isinstance(self.database, LedgerDatabase)
+        self.database.verify()
+
+    def held(self, holder: str, kind: str, limit: int = -1, after: int = 0) -> list[Entry]:
+        """A holder's current entries: the most recently stated first, and within one brief in its order.
+
+        With `after`, only those that a later row than that has stated.
+        """
+        rows = self._rows(_LATEST, self.project, holder, kind, after, limit)
+        if kind == "brief":
+            return [Entry(row) for row in rows]
+        occasions: list[list[Row]] = []
+        for row in rows:
+            if not occasions or occasions[-1][0][_OCCASION] != row[_OCCASION]:
+                occasions.append([])
+            occasions[-1].append(row)
+        for occasion in occasions:
+            occasion.reverse()
+        if rows and len(rows) == limit:  # the limit has cut off the beginning of a brief, but must cut off its end
+            last = occasions[-1][-1]
+            bounds = (after, last[_PLACE], len(occasions[-1]))
+            occasions[-1] = self._rows(_OF_ONE_BRIEF, self.project, holder, kind, *last[_OCCASION], *bounds)
+        return [Entry(row) for occasion in occasions for row in occasion]
+
+    def count_held(self, holder: str, kind: str, after: int = 0) -> int:
         if not self.exists:
             return 0
-        if (holder, kind) == (holders.PROJECT, "decision") and since < 0:
+        if (holder, kind) == (holders.PROJECT, "decision") and not after:
             return self.database.value("SELECT decisions FROM ledger_tally WHERE project = ?", self.project) or 0
-        sql = "SELECT count(*) FROM ledger_holds WHERE project = ? AND holder = ? AND kind = ? AND stated > ?"
-        return int(self.database.value(sql, self.project, holder, kind, since))
+        sql = "SELECT count(*) FROM ledger_holds WHERE project = ? AND holder = ? AND kind = ? AND place > ?"
+        return int(self.database.value(sql, self.project, holder, kind, after))
+
+    def bookmark(self) -> str:
+        """Names the ledger's present end, by an id: `forget` changes the rows' numbers."""
+        found = self._rows("SELECT id FROM ledger_rows WHERE project = ? ORDER BY seq DESC LIMIT 1", self.project)
+        return found[0][0] if found else _BEFORE_ANY_ROW
+
+    def seq_of(self, bookmark: str) -> int:
+        """0 if that row is gone."""
+        found = self._rows("SELECT seq FROM ledger_rows WHERE project = ? AND id = ?", self.project, bookmark)
+        return found[0][0] if found else 0
+
+    def has_brief_from(self, origin: Origin) -> bool:
+        sql = "SELECT 1 FROM ledger_rows WHERE project = ? AND session = ? AND ts = ? LIMIT 1"
+        return bool(self._rows(sql, self.project, origin.session, origin.ts))
 
     def brief_of(self, *candidates: str) -> Entry | None:
         """The newest current brief of the first holder that has one."""
@@ -55,8 +114,8 @@ class Ledger:
     def _newest_brief(self, deadlines: dict[str, float]) -> Entry | None:
         found = []
         for holder, until in deadlines.items():
-            found += self._select(_BRIEF_UNTIL, self.project, holder, until)
-        return max(found, key=lambda brief: brief.stated, default=None)
+            found += self._rows(_LATEST_UNTIL, self.project, holder, "brief", until)
+        return Entry(max(found, key=lambda row: row[_PLACE])) if found else None
 
     def get(self, entry_id: str) -> Entry | None:
         return next(iter(self._by_id("r.id = ?", well_formed(entry_id))), None)
@@ -69,10 +128,10 @@ class Ledger:
         return next(iter(self._select(f"{_ENTRIES} WHERE s.entry = ?", seq)), None)
 
     def entries(self, *, current_only: bool = False, kind: str = "", session: str = "") -> list[Entry]:
-        """Oldest first."""
+        """In the order of writing."""
         status = "AND s.status IN ('accepted', 'proposed')" if current_only else ""
         sql = f"{_ENTRIES} WHERE s.project = ? AND ? IN ('', s.kind) AND ? IN ('', r.session) {status}"
-        return self._select(sql + " ORDER BY r.ts, r.seq", self.project, kind, session)
+        return self._select(sql + " ORDER BY r.seq", self.project, kind, session)
 
     def has_legacy_tables(self) -> bool:
         """Whether the TypeScript Cairn 1.4 kept its ledger in this file too."""
@@ -93,10 +152,12 @@ class Ledger:
                 found.setdefault(brief, {})[entry.id] = entry
         return {brief: list(stated.values()) for brief, stated in found.items()}
 
-    def closed_among(self, ids: list[str], since: float) -> list[Entry]:
-        """Those of the entries that were superseded, ended or archived after `since`."""
-        found = (self.get(entry_id) for entry_id in ids)
-        return [entry for entry in found if entry and not entry.is_current and entry.stated > since]
+    def closed_among(self, ids: list[str], after: int) -> list[Entry]:
+        """Those of the entries that a later row than `after` has superseded, ended or archived."""
+        sql = """SELECT target FROM ledger_rows
+            WHERE project = ? AND seq > ? AND kind IN ('supersede', 'end', 'archive')"""
+        closed = {target for (target,) in self._rows(sql, self.project, after)}
+        return [entry for entry_id in ids if entry_id in closed and (entry := self.get(entry_id))]
 
     def unvalidated(self) -> list[Entry]:
         sql = f"""{_ENTRIES} WHERE s.project = ? AND s.kind = 'brief' AND instr(s.data, '"validation":"unvalidated"')"""
@@ -116,5 +177,8 @@ class Ledger:
         return self._select(f"{sql} WHERE r.project = ? AND {condition}", self.project, *parameters)
 
     def _select(self, sql: str, *parameters: object) -> list[Entry]:
-        """Reading never creates the file, so it works in a read-only home."""
-        return [Entry(row) for row in self.database.rows(sql, *parameters)] if self.exists else []
+        return [Entry(row) for row in self._rows(sql, *parameters)]
+
+    def _rows(self, sql: str, *parameters: object) -> list[Row]:
+        """Reading never starts a ledger, so it works in a read-only home."""
+        return self.database.rows(sql, *parameters) if self.exists else []

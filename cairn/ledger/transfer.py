@@ -2,23 +2,72 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Iterable, Iterator
 
-from cairn.ledger import fold
+from cairn.ledger import aside, fold, schema
 from cairn.ledger.entry import Origin
 from cairn.ledger.store import Ledger
 from cairn.support import fastjson
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+_BATCH = 200
+
 
 def rows(ledger: Ledger) -> Iterator[tuple[int, fold.Row]]:
-    """In the order of writing, each with its sequence number."""
+    """In the order of writing, each with its sequence number. Read in batches, so a slow reader blocks no writer."""
     sql = """SELECT seq, id, kind, target, brief, text, data, worktree, branch, session, host, ts
-        FROM ledger_rows WHERE project = ? ORDER BY seq"""
-    found = ledger.database.rows(sql, ledger.project) if ledger.exists else []
-    for seq, row_id, kind, target, brief, text, data, *origin in found:
-        row = fold.Row(kind, Origin(*origin), text=text, data=fastjson.loads(data), target=target, brief=brief)
-        row.id = row_id
-        yield seq, row
+        FROM ledger_rows WHERE project = ? AND seq > ? ORDER BY seq LIMIT ?"""
+    seq = 0
+    while ledger.exists and (batch := ledger.database.rows(sql, ledger.project, seq, _BATCH)):
+        for seq, row_id, kind, target, brief, text, data, *origin in batch:
+            row = fold.Row(kind, Origin(*origin), text=text, data=fastjson.loads(data), target=target, brief=brief)
+            row.id = row_id
+            yield seq, row
+
+
+def move(source: Ledger, target: Ledger) -> None:
+    """Gives all of one project's rows to another in the same file, after its own. None stays under the old id."""
+    if source.project == target.project or not source.exists:
+        return
+
+    def relabelled(records: list[Json]) -> list[Json]:
+        for record in records:
+            if record["project"] == source.project:
+                record["project"] = target.project
+        return records
+
+    with source.deleting() as database:
+        aside.reduce(database, relabelled)
+        moved = [row for _, row in rows(source)]
+        replace(source, [])
+        add(Ledger.within(database, target.project), moved)
+
+
+def merge(ledger: Ledger, new: list[fold.Row]) -> int:
+    """Like `add`, for rows that may be older than the project's own and must then not outrank them.
+
+    Two separate histories have only their times in common, so those interleave them. Each keeps its own order.
+    """
+    own = [row for _, row in rows(ledger)]
+    own_ids = {row.id for row in own}
+    is_separate = not any(row.id in own_ids or row.target in own_ids for row in new)
+    if not (own and new and is_separate) or own[-1].origin.ts <= new[0].origin.ts:
+        return add(ledger, new)
+    with ledger.deleting():
+        own = [row for _, row in rows(ledger)]  # again, now that nobody else can write
+        entries = replace(ledger, heapq.merge(own, new, key=lambda row: row.origin.ts))
+    return entries - sum(not row.target for row in own)
+
+
+def replace(ledger: Ledger, new: Iterable[fold.Row]) -> int:
+    """Call it inside `ledger.deleting()`. Returns how many entries the project then has."""
+    for table in schema.TABLES:
+        ledger.database.run(f"DELETE FROM {table} WHERE project = ?", ledger.project)
+    return add(ledger, new)
 
 
 def add(ledger: Ledger, new: Iterable[fold.Row]) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from cairn.errors import CairnError, DamagedStoreError, StoreError
+from cairn.errors import CairnError, DamagedStoreError, LockedStoreError, StoreError
 from cairn.i18n import tr
 from cairn.support import files
 
@@ -38,6 +38,10 @@ class Database:
         self.path, self._migrations, self._patience, self._derived = path, migrations, patience, derived
         self._connection: sqlite3.Connection | None = None
         self._inode = self._depth = 0
+
+    @property
+    def exists(self) -> bool:
+        return self.path == IN_MEMORY or os.path.exists(self.path)
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
         try:
@@ -145,7 +149,7 @@ class Database:
     def _explain(self, error: Exception) -> StoreError:
         said = str(error)
         if "locked" in said:
-            return StoreError(tr("{path} is locked by another process. Try again.", path=self.path))
+            return self._locked()
         foreign = self._derived and any(sign in said for sign in ("no such", "already exists", "no column", "vtable"))
         if "no such module" in said and self._depth:
             return self._unusable(error)  # we are creating the file, so it is this SQLite that lacks something
@@ -160,6 +164,9 @@ class Database:
         return DamagedStoreError(
             tr("{path} is corrupt ({error}). It was set aside as {aside}.", path=self.path, error=error, aside=aside)
         )
+
+    def _locked(self) -> StoreError:
+        return LockedStoreError(tr("{path} is locked by another process. Try again.", path=self.path))
 
     def _unusable(self, error: Exception) -> StoreError:
         return StoreError(

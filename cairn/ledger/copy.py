@@ -1,0 +1,89 @@
+"""The ledger's second copy: the export format, with a checksum, a number and a project on every line."""
+
+from __future__ import annotations
+
+import os
+import zlib
+
+from cairn.ledger import seal
+from cairn.support import fastjson, files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from cairn.support.database import Database, Row
+    from cairn.support.fastjson import Json
+
+HEADER = b'{"format":"cairn-ledger","version":1}\n'
+LINE_START = b'{"crc":"'
+# The columns of `ledger_rows` in their order. A "record" is one row as a dict of these.
+COLUMNS = {
+    "seq": int,
+    **dict.fromkeys(("project", "id", "kind", "target", "brief", "text"), str),
+    "data": dict,
+    **dict.fromkeys(("worktree", "branch", "session", "host"), str),
+    "ts": float,
+}
+_PREFIX_LENGTH = len(b'{"crc":"00000000",')
+
+
+def record_of(row: Row) -> Json | None:
+    """None if the values cannot be those of a row."""
+    record = dict(zip(COLUMNS, row))
+    if len(row) != len(COLUMNS) or not isinstance(record["data"], str):
+        return None
+    record["data"] = fastjson.load_any(record["data"])
+    is_sound = all(isinstance(record[name], kind) for name, kind in COLUMNS.items())
+    return record if is_sound else None
+
+
+def records_after(database: Database, seq: int) -> Iterator[Json]:
+    """Raises ValueError at a row that is damaged."""
+    for row in database.stream("SELECT * FROM ledger_rows WHERE seq > ? ORDER BY seq", seq):
+        record = record_of(row)
+        if record is None:
+            raise ValueError(f"row {row[0]}")
+        yield record
+
+
+def read(path: str) -> Iterator[Json | None]:
+    """None stands for a damaged line. A last line without its end is left out, as a killed writer leaves one."""
+    if not os.path.exists(path):
+        return
+    with open(path, "rb") as file:
+        for line in file:
+            rest = line[_PREFIX_LENGTH:].rstrip(b"\r\n")
+            if line.startswith(_prefix(rest)):
+                record = fastjson.load_object(line)
+                record.pop("crc", None)
+                yield record if record.keys() == COLUMNS.keys() else None
+            elif line.endswith(b"\n") and line.strip(b"\xef\xbb\xbf\r\n") not in (HEADER.strip(), b""):
+                yield None
+
+
+def append(path: str, records: Iterable[Json]) -> None:
+    _write(path, os.O_APPEND, b"", records)
+
+
+def replace(path: str, records: Iterable[Json]) -> None:
+    draft = path + seal.DRAFT
+    try:
+        _write(draft, os.O_CREAT | os.O_TRUNC, HEADER, records)
+        os.replace(draft, path)
+    finally:
+        files.remove(draft)
+
+
+def _write(path: str, flags: int, header: bytes, records: Iterable[Json]) -> None:
+    with open(os.open(path, os.O_WRONLY | flags | files.BINARY, 0o600), "wb") as file:
+        file.write(header)
+        for record in records:
+            rest = fastjson.dumps(record)[1:].encode()
+            file.write(_prefix(rest) + rest + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _prefix(rest: bytes) -> bytes:
+    return LINE_START + b'%08x",' % zlib.crc32(rest)
