@@ -34,16 +34,13 @@ class Loader(machinery.SourceFileLoader):  # type: ignore[name-defined, misc]
         return machinery.spec_from_file_location(name, source, loader=cls(name, source))
 
 
-if origin == "found":
-    try:
-        os.makedirs(state, 0o700, exist_ok=True)
-        with open(f"{state}/python.{os.getpid()}", "wb") as memo:
-            memo.write(os.fsencode(sys.executable) + b"\n")
-        os.replace(memo.name, f"{state}/python")
-    except OSError:
-        pass  # a read-only home only costs the search each time
 gc.set_threshold(100_000)  # Cairn makes few cycles, and looking for them slows imports and parsing
 sys.meta_path.insert(0, Loader)  # type: ignore[arg-type]
+
+if origin == "found":
+    from cairn.support import relaunch
+
+    relaunch.remember_python()
 
 from cairn.cli import main  # noqa: E402
 

@@ -1,7 +1,6 @@
 """What is forgotten is in no byte, what was never to be recorded is not, and nothing of the user's is deleted."""
 
 import json
-import shutil
 import time
 
 import pytest
@@ -76,7 +75,8 @@ def test_the_privacy_page_names_every_place():
 
 
 @pytest.mark.parametrize("flags", [[], ["--purge", "--yes"]])
-def test_the_users_own_files_in_cairn_home_stay(user, flags):
+def test_the_users_own_files_in_cairn_home_stay(unlucky, flags):
+    user = unlucky
     names = [
         *("python/tool.py", "plugin/mine.js", "projects/app/main.py", "projects/list.json", "sessions/notes.json"),
         *("history/2025.sqlite", "index/index.html", "pending/todo/a.json", "hosts/prod.json", "bin/tool", "root"),
@@ -98,7 +98,6 @@ def test_the_users_own_files_in_cairn_home_stay(user, flags):
     assert {path: path.read_text() for path in mine} == mine
     if flags:
         assert {path for path in user.state.rglob("*") if path.is_file()} == set(mine)
-    (user.state / "errors.log").unlink()
 
 
 def test_forgetting_after_a_relink(user):
@@ -199,4 +198,3 @@ def test_a_wrong_clock_prunes_nothing_but_time_that_really_passes_does(user, mon
     transcript.typed("Read in 1970")
     assert kept_on(-20_000) == kept_on(2) == kept_on(5) == kept_on(105) == ["First", "Read in 1970"]
     assert kept_on(106.5) == []
-    shutil.rmtree(user.state / "index")

@@ -6,6 +6,7 @@ import os
 from argparse import Namespace
 
 from cairn import hosts
+from cairn.cli import output
 from cairn.cli.finding import report_damage
 from cairn.continuity import remembering
 from cairn.i18n import tr
@@ -23,9 +24,9 @@ def init(options: Namespace) -> None:
     path = folder.create(workspace.project, share=options.share)
     remembering.store_of(workspace).read(lambda index: None)
     if folder.is_shared(path):
-        streams.show(tr("Memory is in {path}. Commit that folder to share it.", path=path))
+        output.show(tr("Memory is in {path}. Commit that folder to share it.", path=path))
     else:
-        streams.show(tr("Memory is in {path}. `cairn init --share` lets git track it.", path=path))
+        output.show(tr("Memory is in {path}. `cairn init --share` lets git track it.", path=path))
 
 
 def save(options: Namespace) -> None:
@@ -55,16 +56,16 @@ def check(options: Namespace) -> int:
 
         note = remembering.confirm(workspace, lookup.note(workspace, options.confirm), options.anchor, os.getcwd())
         if not options.json:
-            streams.show(tr("Confirmed for {place}; its id is now {id}.", place=note.place, id=note.id))
+            output.show(tr("Confirmed for {place}; its id is now {id}.", place=note.place, id=note.id))
     stale = remembering.stale(workspace)
     report_damage(workspace)
     if options.json:
-        streams.show_json([note.as_json() for note in stale])
+        output.show_json([note.as_json() for note in stale])
     elif stale:
         rows = [f"{note.id}  {clip(note.title, 200)} [{page.staleness(note)}]" for note in stale]
-        streams.show("\n".join([*rows, tr("Keep one with `cairn check --confirm ID`, or `cairn archive ID`.")]))
+        output.show("\n".join([*rows, tr("Keep one with `cairn check --confirm ID`, or `cairn archive ID`.")]))
     else:
-        streams.show(tr("Every anchor is unchanged."))
+        output.show(tr("Every anchor is unchanged."))
     return int(options.strict and bool(stale or workspace.memory_damage()))
 
 
@@ -72,13 +73,13 @@ def rebuild(options: Namespace) -> None:
     workspace = hosts.workspace()
     count = remembering.store_of(workspace).read(lambda index: index.state["count"], rebuild=True)
     report_damage(workspace)
-    streams.show(tr("Rebuilt the index: {n} current memories.", n=count))
+    output.show(tr("Rebuilt the index: {n} current memories.", n=count))
 
 
 def _report(saved: Json, options: Namespace) -> None:
     if options.json:
-        return streams.show_json(saved)
+        return output.show_json(saved)
     rows = [tr("Saved {id}.", id=saved["id"]) if saved["created"] else tr("Already saved as {id}.", id=saved["id"])]
     rows += [tr("It replaces {id}.", id=saved["replaced"])] if saved["replaced"] else []
     rows += [tr("It is similar to {id}: {title}", **other) for other in saved["similar"]]
-    streams.show("\n".join(rows))
+    output.show("\n".join(rows))

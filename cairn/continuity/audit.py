@@ -50,6 +50,8 @@ def audit(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> lis
     for source in importing.survey_hosts(workspace, hosts).sessions:
         marker = workspace.host_named(source.host).compaction_marker
         if source.session.startswith(session) and wanted < MAX_SESSIONS and (session or _holds(source.path, marker)):
+            if may_record:  # what was said while history was off is stored only by an import
+                source.skip = source.withheld
             ingest.read(history, source, None)
             wanted += 1
     latest = {t.session: t for t in reversed(history.transcripts("path NOT NULL")) if _is_meant(t, session)}

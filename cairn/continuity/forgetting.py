@@ -6,11 +6,10 @@ import os
 from collections.abc import Iterable
 
 from cairn import paths
-from cairn.continuity import importing, sessions, withheld
+from cairn.continuity import importing, session_names, sessions, withheld
 from cairn.continuity.host import Host
 from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
-from cairn.i18n import tr
 from cairn.ledger import erasing
 from cairn.support import fastjson, files
 
@@ -21,12 +20,7 @@ _DISPOSABLE = (paths.SEARCH_INDEX, paths.VIEW, paths.ERROR_LOG, paths.OLDER_ERRO
 def session_named(workspace: Workspace, hosts: Iterable[Host], name: str) -> str:
     """`name` is an id, or a unique prefix of one."""
     unread = {source.session for source in importing.survey_hosts(workspace, hosts).sources}
-    fitting = sorted(known for known in _known_sessions(workspace) | unread if known.startswith(name))
-    if name in fitting or len(fitting) == 1:
-        return name if name in fitting else fitting[0]
-    if fitting:
-        raise CairnError(tr("{id} fits several ids: {ids}.", id=name, ids=", ".join(fitting[:10])))
-    raise CairnError(tr("This project has no session {id!r}.", id=name))
+    return session_names.whole_id(name, _known_sessions(workspace) | unread)
 
 
 def forget(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> list[str]:

@@ -24,7 +24,7 @@ def relink(workspace: Workspace, old_folder: str) -> None:
     if old is None:
         raise CairnError(tr("No project has moved from {path}. `cairn doctor` lists those that are gone.", path=wanted))
     interim, before = workspace.project, Workspace(old, workspace.host, "", workspace.host_named)
-    transfer.add(before.ledger, [row for _, row in transfer.rows(workspace.ledger)])
+    transfer.move(workspace.ledger, before.ledger)
     if workspace.has_history:
         before.stored_history.absorb(workspace.stored_history)
     workspace.close()

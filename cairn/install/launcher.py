@@ -13,7 +13,7 @@ from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.install import bundle
 from cairn.install.steps import Steps
-from cairn.support import files
+from cairn.support import files, relaunch
 
 _SCRIPT = """\
 #!/bin/sh
@@ -41,8 +41,7 @@ def install(steps: Steps) -> None:
         files.write(path(), _SCRIPT.format(**{name: for_shell(value) for name, value in names.items()}), 0o755)
         files.remove(*paths.PLUGIN_ROOT.existing())
         # Under pipx this Python has the packages, and the first on PATH may not.
-        if paths.PYTHON.is_free():
-            files.write(paths.PYTHON(), sys.executable + "\n")
+        relaunch.remember_python()
 
     if not paths.LAUNCHER.is_free():
         raise CairnError(tr("{path} is not Cairn's. Move it, or choose another CAIRN_HOME.", path=path()))

@@ -6,6 +6,7 @@ import os
 import sys
 
 from cairn import paths
+from cairn.support import files
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 IN_WHEEL = "_plugin"
@@ -15,6 +16,15 @@ def plugin_root() -> str:
     """Where the manifests and the launcher are: beside the package in a checkout, inside it in a wheel."""
     inside = os.path.join(PACKAGE, IN_WHEEL)
     return inside if os.path.isdir(inside) else os.path.dirname(PACKAGE)
+
+
+def remember_python() -> None:
+    """For the launcher. A home that is read-only, or has the user's own `python`, only costs its search each time."""
+    try:
+        if paths.PYTHON.is_free():
+            files.write(paths.PYTHON(), sys.executable + "\n")
+    except OSError:
+        pass
 
 
 def command(*arguments: str, home: str = "") -> list[str]:
