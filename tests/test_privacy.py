@@ -101,7 +101,7 @@ def test_the_users_own_files_in_cairn_home_stay(unlucky, flags):
 
 
 def test_forgetting_after_a_relink(user):
-    user.handoff(BRIEF)
+    user.handoff(BRIEF, "s0")
     user.project, old = user.project.rename(user.home / "moved"), user.project
     plant_everywhere(user)
     Transcript(user, "s3").typed(f"Erased before {MARKER}")
