@@ -1,6 +1,10 @@
+import json
 import os
 import random
 import shutil
+import subprocess
+import sys
+import time
 from contextlib import closing
 
 import pytest
@@ -9,7 +13,7 @@ from cairn import errors
 from cairn.ledger import copy, salvage, seal, transfer
 from cairn.support import files
 from tests.ledgers import handoff_at, ledger_of, locked, notice
-from tests.user import BRIEF, CODE, summary_with
+from tests.user import BRIEF, CODE, ROOT, summary_with
 
 PAGE = 4096
 
@@ -293,3 +297,27 @@ def test_a_brief_that_was_overtaken_keeps_its_standing_entries(unlucky, released
     handoff_at(unlucky, "## Next steps\n- B", 0)
     assert unlucky.texts("constraint") == ["Rule A"] and unlucky.texts("next_step") == ["B"]
     assert unlucky.texts("brief") == ["## Next steps\n- B"]
+
+
+@pytest.mark.parametrize("event", ["session-start", "post-compact"])
+def test_a_repair_that_outlasts_a_hook_is_finished_by_another_process(unlucky, path, event):
+    unlucky.handoff(BRIEF)
+    path.unlink()
+    impatient = (
+        "import signal, sys; from cairn.cli import main; from cairn.ledger import replay;"
+        "replay.into = lambda *arguments: signal.raise_signal(signal.SIGALRM); main(sys.argv[1:])"
+    )
+    payload = {"session_id": "s2", "cwd": str(unlucky.project), "compact_summary": summary_with("Decision: Waited")}
+    command = [sys.executable, "-B", "-c", impatient, "hook", event]
+    done = subprocess.run(command, input=json.dumps(payload), cwd=ROOT, env=unlucky.env, capture_output=True, text=True)
+    assert "in the background" in done.stdout
+    deadline = time.monotonic() + 30
+    while not seal.holds(str(path)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    later = unlucky.hook("prompt", "s2")
+    assert "rebuilt" in notice(later)
+    if event == "session-start":
+        assert "Postgres" in later
+    else:
+        assert "Waited" in unlucky.texts("decision")

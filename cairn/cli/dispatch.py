@@ -16,6 +16,11 @@ vars(argparse)["_"] = lambda message: message
 
 
 def run(arguments: list[str]) -> int:
+    if arguments == ["--repair-ledger"]:  # started by a hook; nobody reads its output, so it takes no notices
+        from cairn.continuity import repairing
+
+        errors.attempt("ledger", repairing.run)
+        return 0
     status = _run(arguments)
     for notice in errors.take_notices():
         streams.warn(notice)

@@ -105,13 +105,11 @@ def _keep(workspace: Workspace, call: Call, state: sessions.State) -> str:
         attempt(call.event, lambda: corrections.extend(quotes.check(workspace, brief, call.transcript)))
         recorded = capture.store(workspace, brief, origin, details, strict=False)
     except Exception as error:
-        errors.log("post-compact", error)
-        cause = clip(secrets.redact(str(error)), 200)
-        try:
-            pending.put_aside(workspace, text, origin)
-        except OSError:
-            return tr("Cairn could not store this brief; it is only in the summary. {cause}", cause=cause)
-        return tr("Cairn could not store the brief yet, and will try again. {cause}", cause=cause)
+        return _put_aside(workspace, text, origin, error)
+    except BaseException as interruption:
+        from cairn.continuity import repairing
+
+        return _put_aside(workspace, text, origin, repairing.hand_over(workspace, interruption))
     attempt("post-compact", lambda: capture.note_in_context(workspace, recorded))
     attempt(call.event, lambda: state.update(corrections=quotes.told(corrections) if corrections else ""))
     for warning in recorded.warnings[:3]:
@@ -120,3 +118,13 @@ def _keep(workspace: Workspace, call: Call, state: sessions.State) -> str:
         return tr("The brief has more than {n} items, so Cairn kept it as a plain summary.", n=MAX_ITEMS)
     kept = wording.tally(recorded.counts) or tr("the summary (it held no brief)")
     return tr("Cairn kept {what}.", what=kept)
+
+
+def _put_aside(workspace: Workspace, summary: str, origin: holders.Origin, error: Exception) -> str:
+    errors.log("post-compact", error)
+    cause = clip(secrets.redact(str(error)), 200)
+    try:
+        pending.put_aside(workspace, summary, origin)
+    except OSError:
+        return tr("Cairn could not store this brief; it is only in the summary. {cause}", cause=cause)
+    return tr("Cairn could not store the brief yet, and will try again. {cause}", cause=cause)

@@ -29,6 +29,10 @@ def begin(workspace: Workspace, call: Call, state: sessions.State) -> Reply:
         text, given, fresh_context = _compose(workspace, call, state, predecessor)
     except CairnError as error:
         return _postpone(call, state, predecessor, error)
+    except BaseException as interruption:
+        from cairn.continuity import repairing
+
+        return _postpone(call, state, predecessor, repairing.hand_over(workspace, interruption))
 
     def remember() -> None:
         with state as notes:
