@@ -58,6 +58,8 @@ class Trial:
                 except subprocess.TimeoutExpired:
                     os.killpg(process.pid, signal.SIGKILL)
                     raise
+        if kill_after is not None and process.returncode == -signal.SIGKILL:
+            return None
         assert b"Traceback" not in complaint and b"Unexpected" not in complaint + output, (arguments, complaint, output)
         if arguments[0] == "hook":
             self.slowest_hook = max(self.slowest_hook, time.monotonic() - started)

@@ -80,7 +80,7 @@ def _compose(workspace: Workspace, call: Call, state: sessions.State, predecesso
         attempt(call.event, lambda: inherit(workspace, predecessor))
     if call.cause == "fork" and predecessor:
         parent = sessions.State(predecessor).notes
-        inherited = {key: parent.get(key) for key in ("told", "bookmark", "given")}
+        inherited = {key: parent[key] for key in ("told", "bookmark", "given") if key in parent}
         attempt(call.event, lambda: state.update(**inherited))
     if call.cause in ("resume", "fork") and state.notes.get("told"):
         return (*injection.news(workspace, state.notes.get("bookmark", ""), state.notes.get("given", [])), False)
