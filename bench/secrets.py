@@ -1,7 +1,24 @@
-"""Both error rates of the secret patterns, on the lists in tests/secret_samples.py."""
+"""Both error rates on the lists in tests/secret_samples.py, and wrong redactions in the published sessions.
 
-from cairn import secrets
+`--show` prints each redaction in the sessions with its fingerprint, so that a new one can be judged.
+"""
+
+import hashlib
+import sys
+from collections import Counter
+from unittest import mock
+
+from bench import sessions
+from cairn import hosts, secrets
+from cairn.history import ingest
+from cairn.history.event import KINDS
+from cairn.history.source import Source
+from cairn.history.store import History
+from cairn.support.database import IN_MEMORY
 from tests.secret_samples import HARMLESS, SECRETS
+
+# The fingerprints of the values in the sessions that are credentials, real or made up. Model-labelled.
+RIGHT = {"1a5d44a2", "5757ff36", "376dc967", "ef9e4d94", "ab72e01d", "13d2c3ca"}
 
 
 def missed():
@@ -12,6 +29,48 @@ def refused():
     return [text for text in HARMLESS if secrets.find(text)]
 
 
-if __name__ == "__main__":
+def fingerprint(value):
+    return hashlib.sha256(value.encode()).hexdigest()[:8]
+
+
+def stored_texts(path):
+    """What a first reading would store if nothing were redacted."""
+    host = path.name.partition("-")[0]
+    history = History(IN_MEMORY, 0)
+    with mock.patch.object(secrets, "find", return_value=[]):
+        ingest.read(history, Source(str(path), "s", host, hosts.named(host).reader), None)
+    events = history.all_events(history.of_session("s"), tuple(KINDS))
+    history.database.close()
+    return [text for event in events for text in (event.text, getattr(event, "failure", ""))]
+
+
+def in_sessions(paths, show=False):
+    """Counts bytes, redactions and wrong ones. A redaction is wrong unless it has been judged right."""
+    tally = Counter()
+    for path in paths:
+        for text in stored_texts(path):
+            tally["bytes"] += len(text.encode())
+            for start, end, kind in secrets.find(text):
+                mark = fingerprint(text[start:end])
+                tally["redactions"] += 1
+                tally["wrong"] += mark not in RIGHT
+                if show:
+                    print(mark, kind, repr(text[max(0, start - 40) : start]), repr(text[start:end][:60]))
+    return tally
+
+
+def main():
     print(f"secrets missed: {len(missed())} of {len(SECRETS)}", *missed(), sep="\n    ")
     print(f"harmless texts refused: {len(refused())} of {len(HARMLESS)}", *refused(), sep="\n    ")
+    if not sessions.paths():
+        print("Skipped: there are no sessions in ../shared/sessions.")
+        return
+    tally = in_sessions(sessions.paths(), "--show" in sys.argv)
+    megabytes = tally["bytes"] / 1e6
+    print(f"stored text of the sessions: {megabytes:.1f} MB")
+    for name in ("redactions", "wrong"):
+        print(f"{name}: {tally[name]}, or {tally[name] / megabytes:.2f} per MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn.secrets.rules import CUES
+from cairn.secrets import assignments, commands, prefixed, rules
 from cairn.support.text import well_formed
 
 TYPE_CHECKING = False
@@ -10,23 +10,41 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from cairn.secrets.rule import Rule
 
-def _is_assigned(cue: str, low: str) -> bool:
-    """Talk of tokens and keys is common, and the patterns for assignments are the slow ones."""
-    return any(after[:30].lstrip("ordt\\\"'`*] \t")[:1] in ("=", ":") for after in low.split(cue)[1:])
+_MAX_PASSES = 8
+_BY_STEM: dict[str, list[Rule]] = {}
+for _rule in (*rules.RULES, *commands.RULES, *assignments.RULES):
+    for _stem in _rule.stems:
+        _BY_STEM.setdefault(_stem, []).append(_rule)
+# Many stems share a root, and a text without the root need not be searched for them.
+_ROOTS = ("pass", "pwd", "key", "token", "secret", "auth", "cred", "value")
+_BY_ROOT: dict[str, list[str]] = {}
+for _stem in _BY_STEM:
+    _root = next((root for root in _ROOTS if root in _stem), _stem)
+    _BY_ROOT.setdefault(_root, []).append(_stem)
 
 
 def find(text: str) -> list[tuple[int, int, str]]:
     """The start, end and kind of each secret, in order. Overlapping finds are joined."""
+    spans = prefixed.spans(text)
     low = text.lower()
-    rules = [rule for cue, rule in CUES if cue in low and (not rule.needs_sign or _is_assigned(cue, low))]
-    if not rules:
+    roots = [root for root in _BY_ROOT if root in low]
+    if not (spans or roots):
         return []
-    spans = [span for rule in dict.fromkeys(rules) for span in rule.spans(text)]
+    stems = [stem for root in roots for stem in _BY_ROOT[root] if stem in low]
+    for rule in dict.fromkeys(rule for stem in stems for rule in _BY_STEM[stem]):
+        if rule.is_cued(low):
+            spans += rule.spans(text)
+    return _joined(spans)
+
+
+def _joined(spans: list[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
     joined: list[tuple[int, int, str]] = []
     for start, end, kind in sorted(spans, key=lambda span: span[0]):
         if joined and start < joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]), joined[-1][2])
+            first_start, first_end, first_kind = joined.pop()
+            joined.append((first_start, max(end, first_end), first_kind))
         else:
             joined.append((start, end, kind))
     return joined
@@ -34,11 +52,22 @@ def find(text: str) -> list[tuple[int, int, str]]:
 
 def redact(text: str) -> str:
     """Text that is fit to store: no secret, and valid Unicode."""
+    text = well_formed(text)
+    # Taking one secret out can bring the next within a pattern's reach.
+    for _ in range(_MAX_PASSES):
+        spans = find(text)
+        if not spans:
+            break
+        text = _without(spans, text)
+    return text
+
+
+def _without(spans: list[tuple[int, int, str]], text: str) -> str:
     parts, position = [], 0
-    for start, end, kind in find(text):
+    for start, end, kind in spans:
         parts += [text[position:start], f"[redacted: {kind}]"]
         position = end
-    return well_formed("".join([*parts, text[position:]]) if parts else text)
+    return "".join([*parts, text[position:]])
 
 
 def redact_all(value: Any) -> Any:

@@ -1,106 +1,138 @@
-"""What credentials look like.
-
-Each rule has cue words. Its pattern is compiled and run only when a cue is present, which keeps `re` off
-the path of most hooks. Every repetition is bounded or anchored, so the time is linear in the input.
-"""
+"""Credentials that their surroundings give away: key blocks, addresses, headers, SQL and XML."""
 
 from __future__ import annotations
 
 from cairn.secrets import judging
+from cairn.secrets.assignments import KEY_NAMES, PASSWORD_NAMES
+from cairn.secrets.rule import Rule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import re
-    from collections.abc import Callable
+    from re import Match
 
 
-class _Rule:
-    def __init__(
-        self, kind: str, cues: str, pattern: str, accept: Callable[[re.Match[str]], bool] | None = None
-    ) -> None:
-        self.kind, self.cues, self._pattern, self._accept = kind, cues.split(), pattern, accept
-        self.needs_sign = "(?P<sign>" in pattern
-        self._compiled: re.Pattern[str] | None = None
-
-    def spans(self, text: str) -> list[tuple[int, int, str]]:
-        if self._compiled is None:
-            import re
-
-            self._compiled = re.compile(self._pattern, re.ASCII)
-        matches = self._compiled.finditer(text)
-        return [(*match.span("secret"), self.kind) for match in matches if not self._accept or self._accept(match)]
+def _is_literal(match: Match[str]) -> bool:
+    return judging.is_literal(match["secret"])
 
 
-def _token(kind: str, cues: str, body: str, accept: Callable[[re.Match[str]], bool] | None = None) -> _Rule:
-    # A token may follow an escaped line break, as in JSON or a printf.
-    return _Rule(kind, cues, rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?P<secret>{body})", accept)
+def _is_mixed(match: Match[str]) -> bool:
+    return judging.is_mixed(match["secret"])
 
 
-def _assignment(names: str) -> str:
-    return (
-        rf"(?i:{names})\\?[\"'`*\]]{{0,2}}(?:: ?[sS]tr(?:ing)?(?= ?=))?"
-        r"[ \t]{0,20}(?P<sign>:=|=>|=(?!=)|:)[ \t]{0,20}(?P<quote>\\?[\"'`])?"
-        r"(?P<secret>(?(quote)[^\"'`\n\\]{4,400}|(?:[^\s\"'`,;&)]|&(?!&|\w{1,30}=)){3,400}[^\s\"'`,;&).]))"
-    )
+def _is_sql_password(match: Match[str]) -> bool:
+    """Prose too has things that are identified by something."""
+    statement = match.string[max(0, match.start() - 200) : match.start()].rpartition(";")[2].lower()
+    is_sql = any(verb in statement for verb in ("create ", "alter ", "grant ", "set "))
+    if match[0][:8].isupper():
+        is_sql = is_sql or bool(match["quote"])
+    else:
+        is_sql = is_sql and bool(match["quote"]) and any(noun in statement for noun in ("user ", "role ", " to "))
+    value = match["secret"]
+    return is_sql and judging.is_literal(value) and value not in ("RANDOM", "PASSWORD", "VALUES") and value[0] != " "
 
 
-_RULES = [
-    _Rule(
+def _is_field_value(match: Match[str]) -> bool:
+    value = match["secret"]
+    if not judging.is_literal(value) or judging.is_location(value):
+        return False
+    if match["key"]:
+        return " " not in value and judging.is_random(value)
+    is_label = value.lower() == "password" or (" " in value and not judging.is_mixed(value))
+    return not is_label
+
+
+_FIELD = rf"[\w.:-]{{0,60}}?(?i:{PASSWORD_NAMES}|(?P<key>{KEY_NAMES}))"
+_FIELD_CUES = ("passw", "passphrase", "_pass", "pwd", "secret", "token", "key")
+_SQL_STRING = r"N?(?P<quote>\\?['\"])?(?P<secret>(?(quote)(?:''|(?!(?P=quote))[^\n]){3,200}|[\w#$]{3,60}))"
+
+RULES = [
+    Rule(
         "private-key",
-        "-----begin",
+        ("private key",),
+        ("-----begin",),
         r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
         r"(?:(?:(?!-----)[\s\S]){0,20000}-----END [A-Z0-9 ]{0,45}-----|(?:(?:\s|\\[rn]){1,40}[\w+/=]{16,})+))",
     ),
-    _token("aws-key", "akia asia", r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
-    _token("github-token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{22,}"),
-    _token("api-key", "sk-", r"sk-(?:ant|proj)-[\w-]{16,}|sk-[A-Za-z0-9]{20,}[\w-]*"),
-    _token("api-key", "sk-", r"sk-[\w-]{20,}", judging.random),
-    _token("api-key", "k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
-    _token("google-key", "aiza ya29. gocspx-", r"AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}"),
-    _token("slack-token", "xox xapp-", r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}"),
-    _Rule("slack-token", "hooks.slack.com", r"hooks\.slack\.com/services/(?P<secret>[A-Za-z0-9/]{20,})"),
-    _token(
-        "api-key",
-        "glpat- npm_ pypi- hf_ sg. dop_v1_ shpat_ gsk_ xai-",
-        r"glpat-[\w-]{20,}|(?:npm|hf|gsk|dop_v1|shpat)_[A-Za-z0-9]{30,}|pypi-[\w-]{40,}|xai-[A-Za-z0-9]{40,}"
-        r"|SG\.[\w-]{16,40}\.[\w-]{16,}",
+    Rule("jwt", ("eyj",), (".",), r"(?:(?<![\w-])|(?<=\\n))(?P<secret>eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
+    # Telegram's and Microsoft Entra's have their mark in the middle.
+    Rule("api-key", (":aa",), (":aa",), r"(?<!\d)(?P<secret>\d{6,12}:AA[\w-]{32,33})(?![\w-])"),
+    Rule("api-key", ("~",), ("q~",), r"(?<![\w.~-])(?P<secret>[\w.~-]{4}Q~[\w.~-]{30,}[\w~-])"),
+    Rule(
+        "slack-token",
+        ("hooks.slack.com",),
+        ("hooks.slack.com",),
+        r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<secret>[A-Za-z0-9/]{20,})",
     ),
-    _Rule("jwt", "eyj", r"(?:(?<![\w-])|(?<=\\n))(?P<secret>eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
-    _Rule("url-credentials", "://", r"://[^\s:/@]{0,100}:(?P<secret>(?!\d+[?#])[^\s/]{3,200})@\w", judging.literal),
-    _Rule("url-credentials", "://", r"://(?P<secret>[A-Za-z0-9]{20,200})@\w", judging.mixed),
-    _Rule("auth-header", "bearer", r"(?i:bearer) {1,4}(?P<secret>[\w.~+/-]{16,}=*)", judging.mixed),
-    _Rule(
+    Rule(
+        "url-credentials",
+        ("://",),
+        ("/api/webhooks/", "/webhookb2/"),
+        r"(?:discord(?:app)?\.com/api/webhooks/\d{1,30}|office\.com/webhookb2)/(?P<secret>[\w@/-]{60,})",
+    ),
+    Rule(
+        "url-credentials", ("://",), ("@",), r"://[^\s:/@]{0,100}:(?P<secret>(?!\d+[?#])[^\s/]{3,200})@\w", _is_literal
+    ),
+    Rule("url-credentials", ("://",), ("@",), r"://(?P<secret>[A-Za-z0-9]{20,200})@\w", _is_mixed),
+    Rule("credential", ("sig=",), ("sig=",), r"[?&]sig=(?P<secret>[\w%+/]{30,}=*)"),
+    Rule("auth-header", ("bearer",), ("bearer ",), r"(?i:bearer) {1,4}(?P<secret>[\w.~+/-]{16,}=*)", _is_mixed),
+    Rule(
         "auth-header",
-        "authorization",
-        r"(?i:authorization\W{1,5}(?:basic|token)) (?P<secret>(?![a-z]+\b)[\w+/-]{12,}=*)",
+        ("authorization",),
+        ("basic ", "token ", "apikey "),
+        r"(?i:authorization\W{1,5}(?:basic|(?:api-)?token|apikey)) (?P<secret>(?![a-z]+\b)[\w+/-]{12,}=*)",
     ),
-    _Rule(
+    Rule(
         "password",
-        "passw passphrase pwd _pass",
-        _assignment("passw(?:or)?[dt]|passphrase|pwd|(?-i:_PASS)|db_pass"),
-        judging.assigned_password,
-    ),
-    _Rule(
-        "password",
-        "--pass --token --api-key --secret",
-        r"--(?:password|token|api-key|secret) (?P<secret>[^\s\"'`]{6,200})",
-        judging.mixed,
-    ),
-    _Rule("password", "mysql", r"mysql[^\n|&;]{0,100} -p(?P<secret>(?!\d+:\d)[^\s\"'`]{4,200})", judging.literal),
-    _Rule(
-        "password",
-        "password",
+        ("passw",),
+        ("password is ",),
         r"(?i:password is) [\"'`]?(?P<secret>[^\s\"'`,-]{5,99}[^\s\"'`,.-])(?![\w-]| hash| enc)",
-        judging.mixed,
+        _is_mixed,
     ),
-    _Rule("password", "curl", r" (?:-u|--user) [\"']?[\w.@-]{1,60}:(?P<secret>[^\s\"'`]{4,200})", judging.literal),
-    _Rule(
-        "credential",
-        "secret token key key_base",
-        _assignment(r"secret|token|(?:api|access|account|auth|private|secret|signing|encryption)[ _-]?key(?:_base)?"),
-        judging.assigned_key,
+    Rule(
+        "password",
+        ("passw",),
+        ("machine ",),
+        r"machine \S{1,100}\s{1,20}login \S{1,100}\s{1,20}password (?P<secret>[^\s\"'`\\]{3,200})",
+        _is_literal,
     ),
-    _Rule("credential", "_key", _assignment("(?-i:_KEY)"), judging.named_key),
-    _Rule("credential", "sig=", r"[?&]sig=(?P<secret>[\w%+/]{30,}=*)"),
+    Rule(
+        "password",
+        ("identified",),
+        (" by ",),
+        rf"(?i:identified(?: with \w{{1,40}})? by(?: password)?) {_SQL_STRING}",
+        _is_sql_password,
+    ),
+    Rule(
+        "password",
+        ("passw",),
+        ("password '", "password \\'", "password('", "password = n'", "password for "),
+        rf"\b(?i:password(?: for \S{{1,100}} =(?: password\()?| =(?= N'))?)[ (]?(?=N?\\?'){_SQL_STRING}",
+        _is_sql_password,
+    ),
+    Rule(
+        "password",
+        ("password>", "password ", "passwd>", "passphrase>", "_pass>", "pwd>", "secret>", "token>", "key>"),
+        ("</",),
+        rf"<{_FIELD}(?: [^<>\n]{{1,100}})?>\s{{0,40}}(?:<!\[CDATA\[)?(?P<secret>[^\s<>][^<>\n]{{1,400}}?[^\s<>])"
+        r"(?:\]\]>)?\s{0,40}</",
+        _is_field_value,
+    ),
+    # A name and a value side by side: in attributes, in elements, in JSON, or in a container's list of variables.
+    Rule(
+        "password",
+        ("value=", "value:", '"value"', "<value>", "<key>", 'password">', 'secret">', 'token">', 'key">'),
+        _FIELD_CUES,
+        rf"(?:(?i:name|key)(?:=\\?[\"']|>)|name: |name\": ?\"){_FIELD}"
+        r"(?:\\?[\"'](?:\s{1,40}(?i:value)=\\?[\"']|>|,\s{0,40}\"value\": ?\")"
+        r"|</\w{1,9}>\s{0,40}<(?:value|string)>|\s{1,40}value: [\"']?)"
+        r"(?P<secret>[^\s\"'<>\\][^\"'<>\r\n\\]{2,400})",
+        _is_field_value,
+    ),
+    Rule(
+        "password",
+        ("_pass", "password", "_secret", "_token", "_key"),
+        ("env ",),
+        rf"(?m)^ENV {_FIELD} [\"']?(?P<secret>[^\s\"']{{3,400}})",
+        _is_field_value,
+    ),
 ]
-CUES = [(cue, rule) for rule in _RULES for cue in rule.cues]
