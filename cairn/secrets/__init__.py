@@ -17,7 +17,7 @@ _BY_STEM: dict[str, list[Rule]] = {}
 for _rule in (*rules.RULES, *commands.RULES, *assignments.RULES):
     for _stem in _rule.stems:
         _BY_STEM.setdefault(_stem, []).append(_rule)
-# Many stems share a root, and a text without the root need not be searched for them.
+# A text without a root need not be searched for the stems that hold it.
 _ROOTS = ("pass", "pwd", "key", "token", "secret", "auth", "cred", "value")
 _BY_ROOT: dict[str, list[str]] = {}
 for _stem in _BY_STEM:

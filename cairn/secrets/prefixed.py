@@ -12,8 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.secrets.formats import Format
 
-_SHORTEST = 15
-_LONG_RUN = b"x" * _SHORTEST
+_LONG_RUN = b"x" * 20  # no token is shorter
 _JUDGED = 200  # this much of a token decides whether it is one
 _IN_A_RUN = (BASE64 + ".~%").encode()
 _ELSEWHERE = bytes(range(256)).translate(None, _IN_A_RUN)

@@ -59,20 +59,20 @@ RULES = [
     Rule("api-key", ("~",), ("q~",), r"(?<![\w.~-])(?P<secret>[\w.~-]{4}Q~[\w.~-]{30,}[\w~-])"),
     Rule(
         "slack-token",
-        ("hooks.slack.com",),
+        (".com/",),
         ("hooks.slack.com",),
         r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<secret>[A-Za-z0-9/]{20,})",
     ),
     Rule(
         "url-credentials",
-        ("://",),
+        (".com/",),
         ("/api/webhooks/", "/webhookb2/"),
         r"(?:discord(?:app)?\.com/api/webhooks/\d{1,30}|office\.com/webhookb2)/(?P<secret>[\w@/-]{60,})",
     ),
     Rule(
-        "url-credentials", ("://",), ("@",), r"://[^\s:/@]{0,100}:(?P<secret>(?!\d+[?#])[^\s/]{3,200})@\w", _is_literal
+        "url-credentials", ("@",), ("://",), r"://[^\s:/@]{0,100}:(?P<secret>(?!\d+[?#])[^\s/]{3,200})@\w", _is_literal
     ),
-    Rule("url-credentials", ("://",), ("@",), r"://(?P<secret>[A-Za-z0-9]{20,200})@\w", _is_mixed),
+    Rule("url-credentials", ("@",), ("://",), r"://(?P<secret>[A-Za-z0-9]{20,200})@\w", _is_mixed),
     Rule("credential", ("sig=",), ("sig=",), r"[?&]sig=(?P<secret>[\w%+/]{30,}=*)"),
     Rule("auth-header", ("bearer",), ("bearer ",), r"(?i:bearer) {1,4}(?P<secret>[\w.~+/-]{16,}=*)", _is_mixed),
     Rule(
