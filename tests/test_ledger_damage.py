@@ -11,6 +11,7 @@ import pytest
 
 from cairn import errors
 from cairn.ledger import copy, salvage, seal, transfer
+from cairn.ledger.store import Ledger
 from cairn.support import files
 from tests.ledgers import handoff_at, ledger_of, locked, notice
 from tests.user import BRIEF, CODE, ROOT, summary_with
@@ -321,3 +322,13 @@ def test_a_repair_that_outlasts_a_hook_is_finished_by_another_process(unlucky, p
         assert "Postgres" in later
     else:
         assert "Waited" in unlucky.texts("decision")
+
+
+def test_a_write_names_the_lock_or_the_damage_that_it_meets_on_opening(unlucky, path):
+    unlucky.handoff(BRIEF)
+    with locked(unlucky), pytest.raises(errors.LockedStoreError), Ledger(str(path), "", 0).database:
+        pass
+    overwrite(path, 0)
+    seal.renew(str(path), seal.last_seq(str(path)))
+    unlucky.handoff("Decision: Met the damage", "s2")
+    assert unlucky.texts("decision") == ["Queue jobs in Postgres", "Met the damage"]

@@ -105,12 +105,11 @@ class LedgerDatabase(BareDatabase):
 
     def _begin(self) -> None:
         self.close()  # another process may have replaced the file
-        self._connect()
-        if self._stand_in:
-            raise self._unusable(OSError(tr("it is corrupt, and cannot be rebuilt on this disk")))
         self.run("BEGIN IMMEDIATE")
         self._depth = 1
         try:
+            if self._stand_in:
+                raise self._unusable(OSError(tr("it is corrupt, and cannot be rebuilt on this disk")))
             self._copied_seq = self.last_seq()
         except BaseException:
             self._depth = 0
