@@ -42,8 +42,8 @@ def call(server: Server, name: str, params: Json) -> Json:
         result = (
             tools.condense(workspace, given, server) if name == "condense" else getattr(tools, name)(workspace, given)
         )
-        if damage := workspace.memory_damage():
-            result["warnings"] = damage[:3]
+        if warnings := errors.take_notices() + workspace.memory_damage()[:3]:
+            result["warnings"] = result.get("warnings", []) + warnings
         result = wrapper.defuse_all(result)
         return {"content": [{"type": "text", "text": fastjson.dumps(result)}], "structuredContent": result}
     except (errors.CairnError, OSError) as error:
