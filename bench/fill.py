@@ -4,7 +4,7 @@ import json
 
 from bench.harness import Prose
 from cairn.brief import Brief
-from cairn.ledger import recording
+from cairn.ledger import recorder
 from cairn.ledger.entry import Origin
 from cairn.ledger.store import Ledger
 from cairn.memory.note import KINDS
@@ -23,7 +23,7 @@ def decisions(home, count):
                 "next_steps": [{"text": prose.sentence(8)}],
             }
             origin = Origin(str(home.project), "main", f"old-{session}", "claude")
-            recording.record(ledger, Brief(prose.sentence(20), buckets), origin, {}, strict=True)
+            recorder.record(ledger, Brief(prose.sentence(20), buckets), origin, {}, strict=True)
     ledger.database.close()
 
 

@@ -16,14 +16,15 @@ from unittest import mock
 
 from cairn import hosts, secrets, wrapper
 from cairn.brief import KINDS, explicit, summary
-from cairn.brief.freezing import Frozen
-from cairn.continuity import messages, shell, tokens
+from cairn.brief.holds import Frozen
+from cairn.capture import opaque_tokens
 from cairn.errors import CairnError, log_path
 from cairn.fulltext import terms
 from cairn.history import ingest, store
 from cairn.history.event import SEARCHED
 from cairn.history.source import Source
 from cairn.hosts.codex import rollout
+from cairn.inject import commands, messages
 from cairn.ledger import exchange
 from cairn.mcp import catalogue, server
 from cairn.memory import events, index
@@ -160,11 +161,11 @@ def targets(user):
         "secrets": (secrets.redact, "\n".join(text.format(value) for text, value in SECRETS)),
         "freezing": (lambda text: Frozen(text, ["a1"]).restore(text), BRIEF),
         "trail": (
-            lambda t: (shell.steps(t[:2000], "/p"), messages.forms(t, "h1", 700), wrapper.defuse(t)),
+            lambda t: (commands.steps(t[:2000], "/p"), messages.forms(t, "h1", 700), wrapper.defuse(t)),
             "cd /p && a | b",
         ),
         "tokens": (
-            lambda text: [tokens.near(token, text) for token in tokens.opaque_in(text)[:3]],
+            lambda text: [opaque_tokens.near(token, text) for token in opaque_tokens.opaque_in(text)[:3]],
             "9f2c41d07be35a68 x",
         ),
     }

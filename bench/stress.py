@@ -20,8 +20,8 @@ from contextlib import closing
 from pathlib import Path
 
 from bench.harness import LAUNCHER, Home
-from cairn.continuity.events import EVENTS
 from cairn.ledger import seal
+from cairn.lifecycle.dispatch import EVENTS
 
 HOOK_LIMIT = 10  # seconds, as in the manifests
 PAGE = 4096

@@ -11,10 +11,11 @@ from typing import Any
 from cairn import hosts
 from cairn import search as searching
 from cairn.brief import explicit
-from cairn.continuity import handoff as handing_off
-from cairn.continuity import lookup, remembering
-from cairn.continuity import resume as resuming
+from cairn.capture import handoff as handing_off
 from cairn.errors import CairnError
+from cairn.manage import memories
+from cairn.reports import lookup
+from cairn.reports import resume as resuming
 
 __all__ = ["CairnError", "get", "handoff", "resume", "save", "search"]
 
@@ -45,6 +46,6 @@ def save(
 ) -> dict[str, Any]:
     """Saves a project memory."""
     with closing(hosts.workspace(folder)) as workspace:
-        return remembering.save(
+        return memories.save(
             workspace, kind, {"title": title, "body": body, "why": why, "topic": topic, "anchor": anchor}
         )

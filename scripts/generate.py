@@ -9,7 +9,7 @@ from pathlib import Path
 from cairn import __version__, config
 from cairn.cli.commands import COMMANDS, HIDDEN
 from cairn.cli.dispatch import parser_of
-from cairn.continuity.events import EVENTS
+from cairn.lifecycle.dispatch import EVENTS
 from cairn.mcp.catalogue import TOOLS
 
 ROOT = Path(__file__).resolve().parent.parent

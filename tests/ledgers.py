@@ -6,7 +6,7 @@ import time
 from contextlib import closing, contextmanager
 
 from cairn.brief import markdown
-from cairn.ledger import recording
+from cairn.ledger import recorder
 from cairn.ledger.entry import Origin
 from cairn.ledger.store import Ledger
 from cairn.support.text import digest
@@ -21,7 +21,7 @@ def handoff_at(user, brief, days, session="s1"):
     ledger = ledger_of(user)
     origin = Origin(str(user.project), "main", session, "claude", time.time() + days * 86400)
     with closing(ledger.database):
-        return recording.record(ledger, markdown.parse(brief), origin, {}, strict=True).brief_id
+        return recorder.record(ledger, markdown.parse(brief), origin, {}, strict=True).brief_id
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from cairn.cli.commands import COMMANDS
-from cairn.continuity.events import EVENTS
+from cairn.lifecycle.dispatch import EVENTS
 from cairn.mcp import catalogue
 from tests.kit.mock_anthropic import Reply, request_text
 from tests.kit.mock_responses import call, flatten, say

@@ -1,7 +1,7 @@
 import random
 import re
 
-from cairn.brief.freezing import Frozen
+from cairn.brief.holds import Frozen
 from cairn.condense import parts
 
 PIECES = [

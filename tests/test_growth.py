@@ -5,10 +5,10 @@ from argparse import Namespace
 from types import SimpleNamespace
 
 from cairn import hosts
-from cairn.cli import sessions
-from cairn.continuity import audit, in_force, overview
+from cairn.cli import stored_data
 from cairn.ledger import exchange
 from cairn.ledger.entry import Entry
+from cairn.reports import audit, in_force, overview
 from tests.transcripts import Transcript
 from tests.user import summary_with
 
@@ -49,5 +49,5 @@ def test_export_writes_as_it_goes(user, monkeypatch, capsysbinary):
 
     monkeypatch.chdir(user.project)
     monkeypatch.setattr(exchange, "export", lines)
-    sessions.export(Namespace(markdown=False))
+    stored_data.export(Namespace(markdown=False))
     assert capsysbinary.readouterr().out == b"second\n"

@@ -7,11 +7,11 @@ import time
 
 import pytest
 
-from cairn.continuity import sessions
 from cairn.history import ingest, lines, store
 from cairn.history.event import SEARCHED
 from cairn.history.source import Source
 from cairn.hosts.claude.reader import TranscriptReader
+from cairn.session.state import MAX_FILES, State, prune_session_files
 from tests.conftest import shared
 from tests.transcripts import Rollout, Transcript
 from tests.user import BRIEF, TOKEN, summary_with
@@ -247,10 +247,10 @@ def test_housekeeping_reaches_idle_projects_and_old_bytecode(user):
 
 
 def test_session_notes_are_bounded(tmp_path):
-    for number in range(sessions.MAX_FILES + 1):
-        sessions.State(str(number)).update(told=1)
-    sessions.prune()
-    assert 0 < len(list((tmp_path / "home" / ".cairn" / "sessions").iterdir())) < sessions.MAX_FILES
+    for number in range(MAX_FILES + 1):
+        State(str(number)).update(told=1)
+    prune_session_files()
+    assert 0 < len(list((tmp_path / "home" / ".cairn" / "sessions").iterdir())) < MAX_FILES
 
 
 def test_a_huge_last_line_does_not_hide_the_request_before_it(user):

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from cairn import errors
-from cairn.continuity.events import EVENTS
+from cairn.lifecycle.dispatch import EVENTS
 from tests.user import BRIEF, CODE, LAUNCHER, ROOT, User, summary_with
 
 

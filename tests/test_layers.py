@@ -26,7 +26,7 @@ LAYERS = [
         "__version__",
     },
     {"ledger", "memory", "history"},
-    {"continuity", "search", "condense"},
+    {"session", "lifecycle", "capture", "inject", "reports", "manage", "search", "condense"},
     {"cli", "hosts", "install", "mcp", "writers", "view", "api", "__main__"},
 ]
 STORES = LAYERS[1]

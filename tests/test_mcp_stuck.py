@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from cairn.continuity import sessions
+from cairn.session.state import path_of
 from tests.mcp_client import Client
 from tests.user import ROOT
 
@@ -50,7 +50,7 @@ def in_folder(folder):
 @pytest.fixture
 def stuck(unlucky):
     """Arguments that make any call wait for ever: their session's state is a FIFO that nobody writes to."""
-    path = sessions.path_of("stuck")
+    path = path_of("stuck")
     os.makedirs(os.path.dirname(path))
     os.mkfifo(path)
     return {"session_id": "stuck"}

@@ -40,7 +40,7 @@ def swap(plugin):
 
 
 def delete_a_module(plugin):
-    (plugin / "cairn" / "continuity" / "resume.py").unlink()
+    (plugin / "cairn" / "reports" / "resume.py").unlink()
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def start_in(plugin, user, **options):
 @pytest.mark.parametrize("was_used", [False, True])
 @pytest.mark.parametrize("change", [edit, swap, delete_a_module, shutil.rmtree])
 def test_the_server_asks_for_a_restart(user, plugin, change, was_used):
-    (copy_plugin(user.home / "next") / "cairn" / "continuity" / "resume.py").write_text("")
+    (copy_plugin(user.home / "next") / "cairn" / "reports" / "resume.py").write_text("")
     with start_in(plugin, user) as client:
         if was_used:
             client.content(client.call("search", {"query": "queue"}))

@@ -6,7 +6,7 @@ import yaml
 
 from bench import context
 from cairn.cli.commands import COMMANDS
-from cairn.continuity.events import EVENTS
+from cairn.lifecycle.dispatch import EVENTS
 from cairn.mcp import catalogue
 from scripts import generate
 from tests.user import ROOT

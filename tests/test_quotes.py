@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from cairn.continuity import tokens
+from cairn.capture import opaque_tokens
 from tests.transcripts import Rollout, Transcript
 from tests.user import summary_with
 
@@ -55,11 +55,11 @@ def test_any_two_slips_find_their_original():
         for _ in range(2):
             place = rng.randrange(1, len(slip) - 1)
             slip[place : place + 1] = rng.choice(["", "a", slip[place] + "1"])
-        assert list(tokens.near("".join(slip), text)) == [original]
+        assert list(opaque_tokens.near("".join(slip), text)) == [original]
 
 
 def test_words_are_not_opaque():
-    assert tokens.opaque_in(f"test_migration_v2 internationalization 2026-01-05-notes a1b2c3 {HASH}") == [HASH]
+    assert opaque_tokens.opaque_in(f"test_migration_v2 internationalization 2026-01-05-notes a1b2c3 {HASH}") == [HASH]
 
 
 def test_what_only_resembles_the_truth_is_unverified(user):

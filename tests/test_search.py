@@ -3,8 +3,8 @@ import random
 import pytest
 
 from cairn import hosts, search
-from cairn.continuity import remembering
 from cairn.fulltext import english, table
+from cairn.manage import memories
 
 NOTES = [
     "Rotate the refreshToken daily", "See src/auth/login.py:12", "Größe des Cafés", "系统会记录用户的登录时间",
@@ -17,7 +17,7 @@ def workspace(user, request, monkeypatch):
     monkeypatch.setattr(table, "MODULE", request.param)
     workspace = hosts.workspace(str(user.project))
     for title in NOTES:
-        remembering.save(workspace, "fact", {"title": title, "body": "-"})
+        memories.save(workspace, "fact", {"title": title, "body": "-"})
     return workspace
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bench import fidelity
-from cairn.continuity import messages, shell
+from cairn.inject import commands, messages
 from tests.conftest import shared
 from tests.transcripts import Rollout, Transcript
 from tests.user import BRIEF
@@ -110,7 +110,7 @@ def test_a_new_session_gets_what_came_after_the_brief(user):
     ],
 )  # fmt: skip
 def test_steps(command, steps):
-    assert shell.steps(command, "/p") == steps
+    assert commands.steps(command, "/p") == steps
 
 
 def test_rules_are_told_from_remarks():

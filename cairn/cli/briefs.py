@@ -6,9 +6,9 @@ from argparse import Namespace
 
 from cairn import hosts, secrets
 from cairn.cli import inputs, output
-from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.i18n import tr
+from cairn.session.workspace import Workspace
 from cairn.support.text import clip
 
 TYPE_CHECKING = False
@@ -18,13 +18,14 @@ if TYPE_CHECKING:
 
 
 def handoff(options: Namespace) -> None:
-    from cairn.continuity import quotes, wording
+    from cairn.capture import quotes
+    from cairn.inject import bullets
 
     workspace = hosts.workspace(session=options.session)
     result = _given(workspace, options) if options.mode == "account" else _condensed(workspace, options)
     if options.json:
         return output.show_json(result)
-    kept = wording.tally(result["stored"]) or tr("no items")
+    kept = bullets.tally(result["stored"]) or tr("no items")
     output.show(tr("Stored brief {id}: {kept}.", id=result["storedDecisionId"], kept=kept))
     if result.get("reason"):
         fell_back = tr("The source itself was stored.") if result["selectionKind"] != "model" else ""
@@ -43,7 +44,7 @@ def handoff(options: Namespace) -> None:
 
 def _given(workspace: Workspace, options: Namespace) -> Json:
     from cairn.brief import MAX_BYTES, explicit
-    from cairn.continuity import handoff
+    from cairn.capture import handoff
 
     if options.source or options.endpoint:
         raise CairnError(tr("--source and --endpoint go with --mode."))
@@ -60,8 +61,8 @@ def _condensed(workspace: Workspace, options: Namespace) -> Json:
 
     from cairn import writers
     from cairn.brief import MAX_BYTES
-    from cairn.condense import condensing, permission
-    from cairn.continuity import session_names
+    from cairn.condense import permission, pipeline
+    from cairn.session import session_names
 
     permission.require(workspace, options.mode)  # before anything is read
     path = options.source or options.file
@@ -71,18 +72,18 @@ def _condensed(workspace: Workspace, options: Namespace) -> Json:
     else:
         source = session_names.source_named(workspace, hosts.every(), workspace.session)
         workspace = hosts.workspace(session=source.session)
-    order = condensing.Order(options.mode, source, options.require)
-    return condensing.condense(workspace, order, partial(writers.find, workspace, options.mode, options.endpoint))
+    order = pipeline.Order(options.mode, source, options.require)
+    return pipeline.condense(workspace, order, partial(writers.find, workspace, options.mode, options.endpoint))
 
 
 def resume(options: Namespace) -> None:
-    from cairn.continuity import resume
+    from cairn.reports import resume
 
     output.show(resume.resume(hosts.workspace(), options.id))
 
 
 def log(options: Namespace) -> None:
-    from cairn.continuity import pending
+    from cairn.capture import pending
     from cairn.errors import attempt
 
     workspace = hosts.workspace()

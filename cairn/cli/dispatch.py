@@ -17,9 +17,9 @@ vars(argparse)["_"] = lambda message: message
 
 def run(arguments: list[str]) -> int:
     if arguments == ["--repair-ledger"]:  # started by a hook; nobody reads its output, so it takes no notices
-        from cairn.continuity import repairing
+        from cairn.manage import ledger_repair
 
-        errors.attempt("ledger", repairing.run)
+        errors.attempt("ledger", ledger_repair.run)
         return 0
     status = _run(arguments)
     for notice in errors.take_notices():

@@ -7,12 +7,12 @@ import sys
 from argparse import Namespace
 
 from cairn import hosts
-from cairn.continuity import importing, moving
-from cairn.continuity.importing import Imported, Survey
-from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.history.source import ENDINGS
 from cairn.i18n import tr
+from cairn.manage import ledger_files, transcript_import
+from cairn.manage.transcript_import import Imported, Survey
+from cairn.session.workspace import Workspace
 from cairn.support import streams
 
 _LISTED = 10  # of each kind of complaint
@@ -23,14 +23,14 @@ def run(options: Namespace) -> None:
     if options.paths:
         survey = _named(workspace, options.paths)
     else:
-        survey = importing.survey_hosts(workspace, hosts.every())
-    importing.admit_what_was_asked_for(workspace, survey, by_name=bool(options.paths))
+        survey = transcript_import.survey_hosts(workspace, hosts.every())
+    transcript_import.admit_what_was_asked_for(workspace, survey, by_name=bool(options.paths))
     imported = Imported()
     if survey.sources or not options.paths:
         if not workspace.history:
             raise CairnError(tr("History is switched off. `cairn config set history true` switches it on."))
         workspace.project.register()
-        imported = importing.read_all(workspace.history, survey, _progress)
+        imported = transcript_import.read_all(workspace.history, survey, _progress)
         read = {source.session for source in survey.sources if source.path not in survey.unreadable}
         streams.show(tr("Sessions read: {n}. New records: {added}.", n=len(read), added=imported.added))
     _say_what_was_skipped(survey, imported)
@@ -43,10 +43,10 @@ def _named(workspace: Workspace, paths: list[str]) -> Survey:
     survey = Survey()
     for path in map(os.path.abspath, paths):
         for file in _files_in(path) if os.path.isdir(path) else [path]:
-            entries = moving.import_ledger(workspace, file)
+            entries = ledger_files.import_ledger(workspace, file)
             if entries is not None:
                 streams.show(tr("{path}: new ledger entries: {n}.", path=file, n=entries))
-            elif not importing.add_named_file(workspace, file, hosts.every(), survey):
+            elif not transcript_import.add_named_file(workspace, file, hosts.every(), survey):
                 if file == path:
                     raise CairnError(
                         tr("{path} is no transcript, rollout, ledger or export that Cairn can read.", path=path)

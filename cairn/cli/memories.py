@@ -7,9 +7,9 @@ from argparse import Namespace
 
 from cairn import hosts
 from cairn.cli import output
-from cairn.cli.finding import report_damage
-from cairn.continuity import remembering
+from cairn.cli.lookups import report_damage
 from cairn.i18n import tr
+from cairn.manage import memories
 from cairn.memory import folder, page
 from cairn.support import streams
 from cairn.support.text import clip
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def init(options: Namespace) -> None:
     workspace = hosts.workspace()
     path = folder.create(workspace.project, share=options.share)
-    remembering.store_of(workspace).read(lambda index: None)
+    memories.store_of(workspace).read(lambda index: None)
     if folder.is_shared(path):
         output.show(tr("Memory is in {path}. Commit that folder to share it.", path=path))
     else:
@@ -31,33 +31,33 @@ def init(options: Namespace) -> None:
 
 def save(options: Namespace) -> None:
     workspace = hosts.workspace()
-    saved = remembering.save(workspace, options.kind, vars(options), os.getcwd())
+    saved = memories.save(workspace, options.kind, vars(options), os.getcwd())
     report_damage(workspace)
     _report(saved, options)
 
 
 def promote(options: Namespace) -> None:
-    from cairn.continuity import lookup
+    from cairn.reports import lookup
 
     workspace = hosts.workspace()
-    _report(remembering.promote(workspace, lookup.entry(workspace, options.id)), options)
+    _report(memories.promote(workspace, lookup.entry(workspace, options.id)), options)
 
 
 def render(options: Namespace) -> None:
     workspace = hosts.workspace()
-    streams.write(remembering.store_of(workspace).refresh_page())
+    streams.write(memories.store_of(workspace).refresh_page())
     report_damage(workspace)
 
 
 def check(options: Namespace) -> int:
     workspace = hosts.workspace()
     if options.confirm:
-        from cairn.continuity import lookup
+        from cairn.reports import lookup
 
-        note = remembering.confirm(workspace, lookup.note(workspace, options.confirm), options.anchor, os.getcwd())
+        note = memories.confirm(workspace, lookup.note(workspace, options.confirm), options.anchor, os.getcwd())
         if not options.json:
             output.show(tr("Confirmed for {place}; its id is now {id}.", place=note.place, id=note.id))
-    stale = remembering.stale(workspace)
+    stale = memories.stale(workspace)
     report_damage(workspace)
     if options.json:
         output.show_json([note.as_json() for note in stale])
@@ -71,7 +71,7 @@ def check(options: Namespace) -> int:
 
 def rebuild(options: Namespace) -> None:
     workspace = hosts.workspace()
-    count = remembering.store_of(workspace).read(lambda index: index.state["count"], rebuild=True)
+    count = memories.store_of(workspace).read(lambda index: index.state["count"], rebuild=True)
     report_damage(workspace)
     output.show(tr("Rebuilt the index: {n} current memories.", n=count))
 

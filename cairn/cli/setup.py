@@ -8,11 +8,11 @@ from argparse import Namespace
 
 from cairn import config, hosts, i18n, paths
 from cairn.cli import inputs
-from cairn.continuity import relinking
 from cairn.i18n import tr
 from cairn.install import doctor as examination
 from cairn.install import installer
 from cairn.install.steps import Steps
+from cairn.manage import moved_projects
 from cairn.support import streams
 
 
@@ -35,7 +35,7 @@ def uninstall(options: Namespace) -> None:
 
 def doctor(options: Namespace) -> int:
     if options.relink:
-        relinking.relink(hosts.workspace(), options.relink)
+        moved_projects.relink(hosts.workspace(), options.relink)
         streams.show(tr("This project now has the data of {path}.", path=options.relink))
         return 0
     checks = examination.examine(hosts.workspace())

@@ -6,9 +6,9 @@ import os
 import re
 
 from cairn import paths
-from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.i18n import tr
+from cairn.session.workspace import Workspace
 from cairn.support import files
 
 # Hosts put variables from these files of a project into Cairn's environment.

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from cairn import i18n, project
-from cairn.continuity import sessions
-from cairn.continuity.host import Host
-from cairn.continuity.workspace import Workspace
+from cairn.session.host import Host
+from cairn.session.state import State
+from cairn.session.workspace import Workspace
 from cairn.support.text import well_formed
 
 TYPE_CHECKING = False
@@ -45,7 +45,7 @@ def workspace(folder: str = "", session: str = "") -> Workspace:
 
 
 def _caller(session: str) -> tuple[Host, str]:
-    if session and (ran_in := sessions.State(session).notes.get("host")):
+    if session and (ran_in := State(session).notes.get("host")):
         return named(ran_in), session
     for host in every():
         if calling := os.environ.get(host.session_variable):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 
 from cairn import config, errors, hosts
-from cairn.continuity import events
 from cairn.i18n import tr
+from cairn.lifecycle import dispatch
 from cairn.support import streams
 
 TIME_LIMIT = 9  # seconds; the manifests allow ten
@@ -21,11 +21,11 @@ def run(arguments: list[str]) -> int:
     try:
         _set_alarm(TIME_LIMIT)
         payload = streams.read_payload()
-        if event not in events.EVENTS:
+        if event not in dispatch.EVENTS:
             raise errors.CairnError(tr("Unknown hook event {event!r}.", event=event))
         host = hosts.sender_of(payload)
         call = host.read_call(event, payload)
-        reply = events.handle(call, host, hosts.named)
+        reply = dispatch.handle(call, host, hosts.named)
         if reply and (output := host.write_reply(call, payload, reply)):
             streams.write(output + "\n")
         if reply and reply.rebuild_in:

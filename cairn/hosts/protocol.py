@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from cairn.continuity.host import Call, Host, Reply
 from cairn.errors import CairnError
 from cairn.i18n import tr
+from cairn.session.host import Call, Host, Reply
 from cairn.support import fastjson
 from cairn.support.fastjson import text_at
 from cairn.support.text import well_formed

@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 from cairn import hosts, paths
-from cairn.continuity import events
 from cairn.install import removal
+from cairn.lifecycle import dispatch
 from cairn.support import files, relaunch
 
 PARTS = (".claude-plugin", ".codex-plugin", "bin", "hooks", "plugin", "skills", "LICENSE", "README.md")
@@ -43,7 +43,7 @@ def refresh() -> None:
             if current.exists():
                 current.rename(Path(scratch, "old"))
                 # Codex skips changed hooks until they are approved again, so earlier runs prove nothing.
-                files.remove(*map(events.last_run_path, hosts.NAMES))
+                files.remove(*map(dispatch.last_run_path, hosts.NAMES))
             new.rename(current)
             removal.remove_bytecode()
 

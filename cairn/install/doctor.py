@@ -12,11 +12,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cairn import config, errors, paths, project
-from cairn.continuity import events, pending, reading, relinking
-from cairn.continuity.workspace import Workspace
+from cairn.capture import pending
 from cairn.i18n import tr
 from cairn.install.wiring import Wiring, wirings
 from cairn.ledger import aside, seal
+from cairn.lifecycle import dispatch
+from cairn.manage import moved_projects
+from cairn.session import history_sync
+from cairn.session.workspace import Workspace
 from cairn.support import clock, files, packages
 
 _MANY_CALLS = 20  # among so many, leaving aside those that only look, there is a command or an edit
@@ -68,7 +71,7 @@ def _host(name: str, wiring: Wiring) -> Iterator[Check]:
         yield Check(name, False, tr("the plugin is not installed or not enabled"), tr("Run `cairn install`."))
         return
     yield Check(name, True, tr("the plugin is installed"), advice)
-    if last := files.modified(events.last_run_path(name)):
+    if last := files.modified(dispatch.last_run_path(name)):
         yield Check(f"{name} hooks", True, tr("last session start: {age}", age=clock.age(last)))
     else:
         yield Check(f"{name} hooks", False, tr("no hook has run since the install"), wiring.first_run_advice())
@@ -117,7 +120,7 @@ def _formats(workspace: Workspace) -> Iterator[Check]:
     """A host that changes its transcripts breaks nothing visibly: Cairn just stops finding things."""
     if not _database("history", workspace.stored_history.database.path).ok:
         return
-    reading.catch_up(workspace)
+    history_sync.catch_up(workspace)
     latest = {}
     for transcript in reversed(workspace.stored_history.transcripts(limit=200)):
         if transcript.progress.acting_calls >= _MANY_CALLS and not transcript.parent:
@@ -172,7 +175,7 @@ def _database(name: str, path: str, if_damaged: str = "") -> Check:
 def _moved(workspace: Workspace) -> Iterator[Check]:
     """A deleted project looks just like a moved one, so this is advice."""
     name = os.path.basename(workspace.project.main_worktree)
-    gone: list[project.Project] = relinking.orphans()
+    gone: list[project.Project] = moved_projects.orphans()
     for old in sorted(gone, key=lambda old: os.path.basename(old.worktree) != name)[:3]:
         fix = tr("If it moved here, run `cairn doctor --relink {path}`.", path=shlex.quote(old.worktree))
         yield Check("moved project", True, tr("{path} is gone, but Cairn has its data", path=old.worktree), fix)

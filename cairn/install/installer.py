@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from cairn import hosts, paths, project
-from cairn.continuity import capture
-from cairn.continuity.host import Host
-from cairn.continuity.workspace import Workspace
+from cairn.capture import intake
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.install import bundle, launcher, removal, runtime
 from cairn.install.steps import Steps
 from cairn.install.wiring import Wiring, wirings
+from cairn.session.host import Host
+from cairn.session.workspace import Workspace
 from cairn.support import packages
 
 
@@ -27,7 +27,7 @@ def install(steps: Steps, only: str | None) -> None:
             step = tr("Fetch {names} into {path}", names=packages.names(), path=packages.runtime_folder())
             steps.do(step, runtime.fetch)
         for known in [] if steps.dry_run else project.registered():
-            capture.validate_stored(Workspace(known, Host(), "", hosts.named))
+            intake.validate_stored(Workspace(known, Host(), "", hosts.named))
     except CairnError as error:
         steps.say(f"! {error}")
     if not chosen:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cairn import config, paths
 from cairn.errors import CairnError
-from cairn.ledger import erasing
+from cairn.ledger import erasure
 from cairn.support import files
 
 
@@ -23,7 +23,7 @@ def remove_program() -> None:
 
 
 def remove_data() -> None:
-    erasing.erase_file(paths.ledger())
+    erasure.erase_file(paths.ledger())
     _remove_places([place for place in paths.PLACES if place.role != paths.PROGRAM and place is not paths.CONFIG])
     if _holds_only_settings():
         _remove_places([paths.CONFIG])

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import zlib
 
-from cairn.ledger import entry as holders
-from cairn.ledger.entry import Entry, Origin
+from cairn.ledger import holders
+from cairn.ledger.entry import CURRENT, Entry, Origin
 from cairn.ledger.store import Ledger
 from cairn.support import fastjson
 from cairn.support.text import squeeze
@@ -86,7 +86,7 @@ def _mark(ledger: Ledger, seq: int, row: Row, entry: Entry) -> None:
     elif row.kind == "inherit" and entry.is_current:
         _hold(ledger, entry.seq, entry.kind, [holders.heir(session)], row.origin.ts, seq)
     elif row.kind == "restate" and entry.is_current:
-        status, stated = restated_as if restated_as in holders.CURRENT else status, row.origin.ts
+        status, stated = restated_as if restated_as in CURRENT else status, row.origin.ts
         _hold(ledger, entry.seq, entry.kind, _holders(entry.kind, data, row.origin), stated, seq)
     sql = "UPDATE ledger_status SET status = ?, stated = ?, data = ? WHERE entry = ?"
     database.run(sql, status, stated, fastjson.dumps(data), entry.seq)

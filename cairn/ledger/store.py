@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn.ledger import entry as holders
+from cairn.ledger import holders
 from cairn.ledger.database import LedgerDatabase
 from cairn.ledger.entry import Entry, Origin
 from cairn.support.database import Database

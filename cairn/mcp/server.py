@@ -81,12 +81,12 @@ class Server:
         if self._program.has_changed():
             self.transport.send(id=request_id, result=failure(updates.restart_request()))
             return
-        from cairn.mcp import calling
+        from cairn.mcp import tool_call
         from cairn.mcp.job import Job
         from cairn.mcp.scheduler import Scheduler
 
         def work() -> Json:
-            result = calling.call(self, name, params)
+            result = tool_call.call(self, name, params)
             if result.get("isError") and self._program.has_changed():  # while the call waited or ran
                 return failure(updates.restart_request())
             return result

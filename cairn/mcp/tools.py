@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from cairn import hosts, models, secrets, wrapper, zone
-from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.i18n import tr
+from cairn.session.workspace import Workspace
 from cairn.support import clock, fastjson
 from cairn.support.fastjson import text_at
 
@@ -22,7 +22,7 @@ _EVIDENCE_FIELDS = {"sourceRef": "source", "verbatim": "quote"}
 
 def handoff(workspace: Workspace, given: Json) -> Json:
     from cairn.brief import explicit
-    from cairn.continuity import handoff
+    from cairn.capture import handoff
 
     brief = explicit.read(given["brief"])
     for bucket, names in (("decisions", _DECISION_FIELDS), ("evidence", _EVIDENCE_FIELDS)):
@@ -36,9 +36,9 @@ def handoff(workspace: Workspace, given: Json) -> Json:
 
 def condense(workspace: Workspace, given: Json, server: Server) -> Json:
     from cairn import writers
-    from cairn.condense import condensing, permission
-    from cairn.continuity import session_names
+    from cairn.condense import permission, pipeline
     from cairn.mcp.sampling import Sampling
+    from cairn.session import session_names
 
     def find_writer(source_bytes: int, red: bool) -> Writer:
         if given["mode"] == "sampling" and fastjson.dig(server.client, "capabilities", "sampling") is not None:
@@ -53,7 +53,7 @@ def condense(workspace: Workspace, given: Json, server: Server) -> Json:
         source = session_names.source_named(workspace, hosts.every(), workspace.session)
         workspace.session = source.session
     required, exact = given.get("requiredVerbatim", ()), given.get("exactSpans", ())
-    order = condensing.Order(
+    order = pipeline.Order(
         given["mode"],
         source,
         required,
@@ -61,11 +61,11 @@ def condense(workspace: Workspace, given: Json, server: Server) -> Json:
         given.get("fidelityFloor", 1),
         given.get("expectedBriefTokens"),
     )
-    return condensing.condense(workspace, order, find_writer)
+    return pipeline.condense(workspace, order, find_writer)
 
 
 def resume(workspace: Workspace, given: Json) -> Json:
-    from cairn.continuity import resume
+    from cairn.reports import resume
 
     text, start = resume.resume(workspace, given.get("id", "")), _position(given)
     page = text[start : start + PAGE_BYTES]
@@ -82,25 +82,25 @@ def search(workspace: Workspace, given: Json) -> Json:
 
 
 def get(workspace: Workspace, given: Json) -> Json:
-    from cairn.continuity import lookup
+    from cairn.reports import lookup
 
     return lookup.get(workspace, given["id"])
 
 
 def save(workspace: Workspace, given: Json) -> Json:
-    from cairn.continuity import remembering
+    from cairn.manage import memories
 
-    return remembering.save(workspace, given["kind"], given)
+    return memories.save(workspace, given["kind"], given)
 
 
 def archive(workspace: Workspace, given: Json) -> Json:
-    from cairn.continuity import lookup
+    from cairn.reports import lookup
 
     return {"id": lookup.archive(workspace, given["id"]), "status": "archived"}
 
 
 def decision_log(workspace: Workspace, given: Json) -> Json:
-    from cairn.continuity import decisions
+    from cairn.reports import decisions
 
     status = given.get("status", "")
     view = given.get("view") or ("all" if status == "superseded" else "current")

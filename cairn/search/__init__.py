@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.fulltext import terms
 from cairn.i18n import tr
 from cairn.search import conversation, ranking, sources
+from cairn.session.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from cairn.continuity import reading
-from cairn.continuity.workspace import Workspace
 from cairn.fulltext.sidecar import Sidecar
 from cairn.fulltext.terms import Word
 from cairn.history.event import Command, Edit, Event, Task
 from cairn.i18n import tr
 from cairn.search.ranking import Candidate, Pool
 from cairn.search.sources import snippet
+from cairn.session import history_sync
+from cairn.session.workspace import Workspace
 from cairn.support.text import clip
 
 TYPE_CHECKING = False
@@ -52,10 +52,10 @@ class _HistoryHit(Candidate):
 
 
 def history(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
-    reading.catch_up(workspace)
+    history_sync.catch_up(workspace)
     if not (store := workspace.readable_history):
         return None
-    from cairn.history.searching import Documents
+    from cairn.history.documents import Documents
 
     def gather(table: TermTable, total: int) -> Pool:
         matches, holding = (

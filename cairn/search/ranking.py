@@ -8,8 +8,8 @@ from cairn.fulltext.terms import Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.continuity.workspace import Workspace
     from cairn.fulltext.table import Matches
+    from cairn.session.workspace import Workspace
     from cairn.support.fastjson import Json
 
 K1, B = 1.0, 0.5

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from cairn.continuity.workspace import Workspace
 from cairn.fulltext import terms
 from cairn.fulltext.sidecar import Sidecar
 from cairn.fulltext.terms import Word
 from cairn.search.ranking import Candidate, Pool
+from cairn.session.workspace import Workspace
 from cairn.support.text import clip
 
 TYPE_CHECKING = False
@@ -50,7 +50,7 @@ class _LedgerHit(Candidate):
         self._entry, self.is_outdated = entry, not entry.is_current
 
     def hit(self, workspace: Workspace, words: list[Word]) -> Json:
-        from cairn.ledger.searching import details_of
+        from cairn.ledger.documents import details_of
 
         entry, details = self._entry, details_of(self._entry.data)
         text = f"{entry.text}\n{details}" if len(entry.text) > 120 or not details else details
@@ -71,7 +71,7 @@ def memory(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
 
 
 def ledger(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
-    from cairn.ledger.searching import Documents
+    from cairn.ledger.documents import Documents
 
     if not workspace.ledger.exists:
         return None

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from cairn import zone
 from cairn.brief import KINDS, render
-from cairn.continuity import audit
 from cairn.i18n import tr
+from cairn.reports import audit
 from cairn.support import fastjson
 
 TYPE_CHECKING = False

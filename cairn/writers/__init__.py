@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from cairn.condense.writer import Writer
-from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.i18n import tr
+from cairn.session.workspace import Workspace
 
 
 def find(workspace: Workspace, mode: str, endpoint: str, source_bytes: int, red: bool) -> Writer:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from cairn import models
 from cairn.condense import choice
 from cairn.condense.writer import Answer, Writer, WriterError
-from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.i18n import tr
+from cairn.session.workspace import Workspace
 from cairn.support.text import clip
-from cairn.writers import endpoints, posting
+from cairn.writers import endpoints, http_client
 from cairn.writers.providers import PROVIDERS, Prompt
 
 
@@ -23,7 +23,7 @@ class Api(Writer):
         provider, base, key = self._provider, self.endpoint.url, self.endpoint.key()
         body = provider.body(base, Prompt(self.model, instructions, text, max_tokens))
         try:
-            reply = posting.post(
+            reply = http_client.post(
                 provider.address(base, self.model), provider.headers(key), body, self._seconds, self._mark
             )
             answer = provider.answer(reply)

@@ -12,9 +12,9 @@ import tempfile
 
 from cairn import hosts, models
 from cairn.condense.writer import Writer, WriterError
-from cairn.continuity.workspace import Workspace
 from cairn.errors import CairnError
 from cairn.i18n import tr
+from cairn.session.workspace import Workspace
 
 # These would tie the program to the calling session, or let it call back into a mode.
 _NOT_INHERITED = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CAIRN_ENABLE_MODES", "CAIRN_API_KEY")

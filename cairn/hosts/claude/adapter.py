@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from cairn.continuity.host import Call, Introduction, Reply
 from cairn.hosts.claude.content import EDITING_TOOLS, edited_path
 from cairn.hosts.protocol import Adapter
+from cairn.session.host import Call, Introduction, Reply
 from cairn.support.fastjson import dumps, number_at, text_at
 
 TYPE_CHECKING = False
@@ -65,9 +65,9 @@ class Claude(Adapter):
         if call.event == "pre-tool":
             return _approval(call, payload)
         if call.event == "session-start" and os.environ.get("CLAUDE_PLUGIN_ROOT"):
-            from cairn.hosts.claude import greeting
+            from cairn.hosts.claude import setup_offer
 
-            reply.notice = reply.notice or greeting.at_start(call, self.is_headless(call.transcript))
+            reply.notice = reply.notice or setup_offer.at_start(call, self.is_headless(call.transcript))
         return super().write_reply(call, payload, reply)
 
     def reader(self, state: Json) -> Reader:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from cairn import config, errors, i18n, paths, project, zone
-from cairn.continuity import sessions
 from cairn.hosts.claude import INPUT_COUNTS
+from cairn.session.state import path_of
 from cairn.support import fastjson, files, streams
 from cairn.support.fastjson import dig, number_at, text_at
 
@@ -60,8 +60,8 @@ def _leave_window(payload: Json) -> None:
     percent, size = number_at(context, "used_percentage"), number_at(context, "context_window_size")
     if session and percent and size and (used := _used(context)):
         news = {"window": enforced_window(used, percent, size), "model": text_at(payload, "model", "id")}
-        if files.read_object(sessions.path_of(session, paths.SESSION_WINDOW)) != news:
-            files.write(sessions.path_of(session, paths.SESSION_WINDOW), fastjson.dumps(news))
+        if files.read_object(path_of(session, paths.SESSION_WINDOW)) != news:
+            files.write(path_of(session, paths.SESSION_WINDOW), fastjson.dumps(news))
 
 
 def enforced_window(used: float, percent: float, size: float) -> int:

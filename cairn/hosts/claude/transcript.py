@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from cairn import paths
-from cairn.continuity.host import Introduction
 from cairn.history import lines
 from cairn.history.source import plain_name
+from cairn.session.host import Introduction
 from cairn.support import fastjson, files
 from cairn.support.fastjson import text_at
 

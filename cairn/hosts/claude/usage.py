@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from cairn import paths
-from cairn.continuity import sessions
 from cairn.hosts.claude import INPUT_COUNTS
+from cairn.session.state import path_of
 from cairn.support import fastjson, files, tail
 from cairn.zone import Usage
 
@@ -18,7 +18,7 @@ def of_session(session: str, transcript: str) -> Usage:
 
     last = last_reply(transcript) or {}
     used, model = tokens_in(last), fastjson.text_at(last, "model")
-    shown = files.read_object(sessions.path_of(session, paths.SESSION_WINDOW))
+    shown = files.read_object(path_of(session, paths.SESSION_WINDOW))
     return Usage(used or None, window.of_session(session, model, used), model or shown.get("model", ""))
 
 

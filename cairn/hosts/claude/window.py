@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from cairn import config, models, paths, project
-from cairn.continuity import sessions
 from cairn.errors import CairnError
+from cairn.session.state import State, path_of
 from cairn.support import files
 from cairn.support.fastjson import dig
 
@@ -21,10 +21,10 @@ _LARGE_MODEL_CAP = 400_000
 
 def of_session(session: str, model: str, used: int) -> int | None:
     """The status line is told the window. Without one, it follows from the model's size and the host's settings."""
-    shown = files.read_object(sessions.path_of(session, paths.SESSION_WINDOW))
+    shown = files.read_object(path_of(session, paths.SESSION_WINDOW))
     if shown and _is_same(model, shown["model"]):
         return int(shown["window"])
-    notes = sessions.State(session).notes
+    notes = State(session).notes
     size = models.profile(model).window
     if size and os.environ.get("CLAUDE_CODE_DISABLE_1M_CONTEXT") == "1":
         size = min(size, _STANDARD_SIZE)

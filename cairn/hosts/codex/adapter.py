@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from cairn.continuity.host import Call, Introduction
 from cairn.hosts.protocol import Adapter
+from cairn.session.host import Call, Introduction
 from cairn.support.fastjson import dig, text_at
 
 TYPE_CHECKING = False
@@ -60,8 +60,8 @@ class Codex(Adapter):
         return (session, folder) if session or folder or client.startswith("codex") else None
 
     def usage(self, session: str, transcript: str) -> Usage:
-        from cairn.continuity.sessions import State
         from cairn.hosts.codex import rollout, settings
+        from cairn.session.state import State
 
         notes = State(session).notes
         started_in = notes.get("started_in") or text_at(rollout.header(transcript), "cwd")
@@ -73,14 +73,14 @@ class Codex(Adapter):
         return reader.RolloutReader(state)
 
     def transcripts(self) -> list[str]:
-        from cairn.hosts.codex import sessions
+        from cairn.hosts.codex import discovery
 
-        return sessions.everywhere()
+        return discovery.everywhere()
 
     def introduction(self, path: str) -> Introduction | None:
-        from cairn.hosts.codex import sessions
+        from cairn.hosts.codex import discovery
 
-        return sessions.introduction(path)
+        return discovery.introduction(path)
 
     def is_headless(self, transcript: str) -> bool:
         from cairn.hosts.codex import rollout

@@ -6,9 +6,9 @@ import os
 import sys
 
 from cairn import errors, paths, project
-from cairn.continuity import sessions
 from cairn.errors import CairnError
 from cairn.i18n import tr
+from cairn.session.state import path_of
 from cairn.support import fastjson, files, packages
 from cairn.support.fastjson import dig, text_at
 
@@ -58,7 +58,7 @@ def cached_limit(session: str, started_in: str, profile: str) -> int | None:
         return None
     watched = [*layers, packages.runtime_folder()]  # `cairn install` may bring the parser later
     stamp = repr([(name, files.modified(name), files.size_of(name)) for name in watched])
-    cache_path = sessions.path_of(session, paths.SESSION_LIMIT)
+    cache_path = path_of(session, paths.SESSION_LIMIT)
     cache = files.read_object(cache_path)
     if cache.get("stamp") != stamp:
         cache = {"stamp": stamp}

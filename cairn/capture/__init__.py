@@ -1,0 +1,1 @@
+"""How a brief is taken in, checked and stored."""

@@ -1,0 +1,60 @@
+"""Stores a brief, whichever way it came."""
+
+from __future__ import annotations
+
+from cairn.brief import Brief, markdown, schema
+from cairn.capture import pending
+from cairn.errors import DamagedStoreError
+from cairn.ledger import recorder
+from cairn.ledger.entry import Origin
+from cairn.ledger.recorder import Recorded
+from cairn.session.state import State
+from cairn.session.workspace import Workspace
+from cairn.support import files, packages
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+
+def store(workspace: Workspace, brief: Brief, origin: Origin, details: Json, *, strict: bool) -> Recorded:
+    """`brief` is redacted already."""
+    workspace.project.register()
+    try:
+        recorded = _record(workspace, brief, origin, details, strict)
+    except DamagedStoreError:
+        recorded = _record(workspace, brief, origin, details, strict)
+    if details.get("validation") in ("valid", "invalid"):
+        validate_stored(workspace)
+    return recorded
+
+
+def _record(workspace: Workspace, brief: Brief, origin: Origin, details: Json, strict: bool) -> Recorded:
+    """One transaction takes the waiting briefs and then this one, so that it cannot overtake them."""
+    with workspace.ledger.database:
+        stored = pending.record_waiting(workspace)
+        recorded = recorder.record(workspace.ledger, brief, origin, details, strict=strict)
+    files.remove(*stored)
+    return recorded
+
+
+def note_in_context(workspace: Workspace, recorded: Recorded) -> None:
+    """The session wrote this brief itself, so resuming it need not bring the brief again."""
+    state = State(workspace.session)
+    if state.notes:
+        state.give(list(recorded.stated), recorded.closed)
+
+
+def validation(brief: Brief) -> Json:
+    problems = schema.problems(brief.buckets)
+    if problems is None:
+        return {"validation": "unvalidated"}
+    return {"validation": "invalid", "problems": problems} if problems else {"validation": "valid"}
+
+
+def validate_stored(workspace: Workspace) -> int:
+    """Validates the briefs that were stored while `jsonschema` was missing. Returns how many."""
+    waiting = workspace.ledger.unvalidated() if packages.load("jsonschema") else []
+    for brief in waiting:
+        recorder.mark(workspace.ledger, "amend", brief, workspace.origin(), **validation(markdown.parse(brief.text)))
+    return len(waiting)

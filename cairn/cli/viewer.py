@@ -1,0 +1,27 @@
+"""`view`."""
+
+from __future__ import annotations
+
+import os
+import webbrowser
+from argparse import Namespace
+from pathlib import Path
+
+from cairn import hosts
+from cairn.i18n import tr
+from cairn.reports import overview
+from cairn.support import files, streams
+from cairn.view import page
+
+
+def view(options: Namespace) -> None:
+    workspace = hosts.workspace()
+    path = os.path.abspath(options.out or workspace.view_path)
+    text = page.html(overview.of_project(workspace), workspace.settings["lang"])
+    if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/stdout, which must not be replaced
+        Path(path).write_bytes(text.encode())
+        return
+    files.write(os.path.realpath(path), text)
+    streams.show(tr("Wrote {path}", path=path))
+    if not options.out:
+        webbrowser.open(Path(path).as_uri())

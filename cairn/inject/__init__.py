@@ -1,0 +1,1 @@
+"""How the text that a context is given is chosen and put together."""

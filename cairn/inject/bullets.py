@@ -1,0 +1,46 @@
+"""How ledger entries read, for an agent and for a person."""
+
+from __future__ import annotations
+
+from cairn.brief import KINDS, render, text_key
+from cairn.i18n import tr
+from cairn.support import clock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.ledger.entry import Entry
+    from cairn.session.workspace import Workspace
+
+BUCKET_OF = {kind: bucket for bucket, kind in KINDS.items()}
+STANDING = ("decision", "constraint")
+
+
+def bullet(entry: Entry, remark: str = "") -> str:
+    """Only standing entries show their id: no later brief refers to the others."""
+    bucket = BUCKET_OF[entry.kind]
+    item = {**entry.data, text_key(bucket): entry.text, "status": entry.status, "supersedes": ()}
+    if entry.kind in STANDING:
+        item["id"] = entry.id
+    remarks = [remark, tr("unverified") if entry.data.get("check") == "unverified" else ""]
+    remarks += [tr("miscopied, the original follows: {slip}", slip=slip) for slip in entry.data.get("originals", ())]
+    return render.bullet(bucket, item, "; ".join(filter(None, remarks)))
+
+
+def origin(workspace: Workspace, brief: Entry) -> str:
+    """`3 hours ago, Codex, branch main`"""
+    parts = [clock.age(brief.stated), workspace.host_named(brief.host).title]
+    return ", ".join(parts + ([tr("branch {name}", name=brief.branch)] if brief.branch else []))
+
+
+def tally(counts: dict[str, int]) -> str:
+    """`2 decisions, 1 constraint`"""
+    names = {
+        "decision": (tr("decision"), tr("decisions")),
+        "constraint": (tr("constraint"), tr("constraints")),
+        "next_step": (tr("next step"), tr("next steps")),
+        "open_question": (tr("open question"), tr("open questions")),
+        "verbatim": (tr("exact value"), tr("exact values")),
+        "evidence": (tr("finding"), tr("findings")),
+        "discarded": (tr("dead end"), tr("dead ends")),
+    }
+    return ", ".join(f"{counts[kind]} {words[counts[kind] != 1]}" for kind, words in names.items() if counts.get(kind))

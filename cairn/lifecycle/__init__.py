@@ -1,0 +1,1 @@
+"""What Cairn does at each hook, from a session's start to its end."""

@@ -1,0 +1,133 @@
+"""Capture at a compaction: ask for a brief inside the host's summary, then store what came."""
+
+from __future__ import annotations
+
+from cairn import errors, secrets, wrapper
+from cairn.capture import pending
+from cairn.errors import attempt
+from cairn.i18n import tr
+from cairn.inject import bullets, compose
+from cairn.ledger import holders
+from cairn.ledger.entry import Entry, Origin
+from cairn.session import history_sync
+from cairn.session.host import Call, Reply
+from cairn.session.state import State
+from cairn.session.workspace import Workspace
+from cairn.support.text import clip, size
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
+
+MAX_REQUEST_BYTES = 1999  # and the newline after it
+
+
+def before(workspace: Workspace, call: Call, state: State) -> Reply:
+    attempt(call.event, lambda: state.update(compacting=True, summary=""))
+    attempt(call.event, lambda: history_sync.own(workspace, call.transcript, history_sync.AT_COMPACTION))
+    if not workspace.host.summary_takes_requests:
+        return Reply()
+    standing: list[Entry] = []
+    attempt(call.event, lambda: standing.extend(_standing(workspace, state)))
+    return Reply(request(standing))
+
+
+def preview(call: Call, state: State) -> None:
+    """Keeps the summary for the injection, which is composed before the brief is stored."""
+    if state.notes.get("compacting") or "<summary>" in call.summary or "<cairn-brief>" in call.summary:
+        from cairn.brief import summary
+
+        state.update(summary=summary.kept_by_host(secrets.redact(call.summary[:200_000])))
+
+
+def after(workspace: Workspace, call: Call, state: State) -> Reply:
+    if not workspace.host.summary_takes_requests:
+        # The session's restart may be reported twice or not at all, so whichever hook comes next pays.
+        with state as notes:
+            notes.update(owed=True, paid=False, compacting=False)
+        return Reply()
+    notice = _keep(workspace, call, state) if call.summary.strip() else ""
+    # The host shows a hook's output after a manual compaction only; otherwise the next hook says it.
+    if call.cause == "manual":
+        notice = " ".join([notice, *errors.take_notices()]).strip()
+    later = notice if call.cause != "manual" else ""
+    attempt(call.event, lambda: state.update(compacting=False, summary="", notice=later))
+    return Reply(notice=notice)
+
+
+def request(standing: list[Entry]) -> str:
+    text = tr(
+        "End the <summary> with a <cairn-brief>…</cairn-brief> block in Markdown, with the headings ## Decisions, "
+        "## Evidence, ## Open questions, ## Constraints, ## Verbatim, ## Next steps, ## Discarded. One bullet per "
+        'item, "None" if there is none. Nest "Why:" under decisions and discarded ideas, "Source:" and "Quote:" '
+        "under evidence. Constraints are what the user required or forbade, in the user's words; begin one with "
+        "[project] if it outlasts this task. Verbatim holds ids, paths, values and fenced code, copied exactly."
+    )
+    if not standing:
+        return text
+    text += "\n" + tr(
+        "Standing entries: begin an item with [id] to restate one, or with [replaces id] to supersede it. "
+        "List [id] under Discarded if it was lifted or dropped."
+    )
+    labels = {"constraint": tr("constraint"), "decision": tr("decision")}
+    room = MAX_REQUEST_BYTES - size(text)
+    for width in (200, 100, 60):
+        rows = [wrapper.defuse(f"\n[{entry.id}] {labels[entry.kind]}: {clip(entry.text, width)}") for entry in standing]
+        if size("".join(rows)) <= room:
+            return text + "".join(rows)
+    more = "\n" + tr("(More stand; leave those as they are.)")
+    for row in rows:
+        if size(text + row + more) <= MAX_REQUEST_BYTES:
+            text += row
+    return text + more
+
+
+def _standing(workspace: Workspace, state: State) -> list[Entry]:
+    """The chain's own entries, then the other decisions that its context was given. Never another chain's task."""
+    ledger = workspace.ledger
+    constraints = [entry for holder in compose.binding(workspace) for entry in ledger.held(holder, "constraint", 40)]
+    given = [entry for entry in map(ledger.get, state.notes.get("given", [])[:80]) if entry and entry.is_current]
+    decisions = ledger.held(holders.chain(workspace.session), "decision", 40)
+    decisions += [entry for entry in given if entry.kind == "decision"]
+    return list({entry.id: entry for entry in constraints + decisions}.values())
+
+
+def _keep(workspace: Workspace, call: Call, state: State) -> str:
+    """Stores the summary's brief, and returns the line that tells the user."""
+    from cairn.brief import MAX_BYTES, MAX_ITEMS, summary
+    from cairn.capture import intake, quotes
+
+    text, origin = secrets.redact(call.summary[-MAX_BYTES:]), workspace.origin()
+    corrections: list[Json] = []
+    attempt(call.event, lambda: history_sync.note_compaction(workspace, summary=summary.kept_by_host(text)))
+    try:
+        brief = summary.extract(text)
+        if not brief.text:
+            return ""
+        details = {"trigger": clip(call.cause, 20) or "auto", **intake.validation(brief)}
+        attempt(call.event, lambda: corrections.extend(quotes.check(workspace, brief, call.transcript)))
+        recorded = intake.store(workspace, brief, origin, details, strict=False)
+    except Exception as error:
+        return _put_aside(workspace, text, origin, error)
+    except BaseException as interruption:
+        from cairn.manage import ledger_repair
+
+        return _put_aside(workspace, text, origin, ledger_repair.hand_over(workspace, interruption))
+    attempt("post-compact", lambda: intake.note_in_context(workspace, recorded))
+    attempt(call.event, lambda: state.update(corrections=quotes.told(corrections) if corrections else ""))
+    for warning in recorded.warnings[:3]:
+        errors.log("post-compact", warning)
+    if brief.is_over_limit:
+        return tr("The brief has more than {n} items, so Cairn kept it as a plain summary.", n=MAX_ITEMS)
+    kept = bullets.tally(recorded.counts) or tr("the summary (it held no brief)")
+    return tr("Cairn kept {what}.", what=kept)
+
+
+def _put_aside(workspace: Workspace, summary: str, origin: Origin, error: Exception) -> str:
+    errors.log("post-compact", error)
+    cause = clip(secrets.redact(str(error)), 200)
+    try:
+        pending.put_aside(workspace, summary, origin)
+    except OSError:
+        return tr("Cairn could not store this brief; it is only in the summary. {cause}", cause=cause)
+    return tr("Cairn could not store the brief yet, and will try again. {cause}", cause=cause)

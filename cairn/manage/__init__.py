@@ -1,0 +1,1 @@
+"""What the user has done to stored data: saving, importing, moving and forgetting."""

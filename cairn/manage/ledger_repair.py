@@ -1,0 +1,24 @@
+"""Checking or rebuilding a large ledger can take longer than a hook may, and each hook would begin it again."""
+
+from __future__ import annotations
+
+from cairn import paths
+from cairn.errors import StoreError
+from cairn.i18n import tr
+from cairn.ledger import seal
+from cairn.ledger.store import Ledger
+from cairn.session.workspace import COMMAND_PATIENCE, Workspace
+from cairn.support import relaunch
+
+
+def hand_over(workspace: Workspace, interruption: BaseException) -> StoreError:
+    """For a hook whose time is up: has another process do the repair. Raises `interruption` if none was due."""
+    is_out_of_time = not isinstance(interruption, Exception)
+    if not is_out_of_time or seal.holds(paths.ledger()) or not workspace.ledger.exists:
+        raise interruption
+    relaunch.start_detached("--repair-ledger", folder=workspace.project.worktree, quiet=True)
+    return StoreError(tr("The ledger is being checked in the background."))
+
+
+def run() -> None:
+    Ledger(paths.ledger(), "", COMMAND_PATIENCE).verify()

@@ -1,0 +1,116 @@
+"""Saves, confirms and promotes project memories."""
+
+from __future__ import annotations
+
+import os
+
+from cairn import secrets
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.memory import anchors, folder
+from cairn.memory.note import KINDS, MAX_BODY, MAX_TITLE, MAX_TOPIC, MAX_WHY, Note
+from cairn.session.workspace import Workspace
+from cairn.support.text import clip, digest, well_formed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.ledger.entry import Entry
+    from cairn.memory.index import Index
+    from cairn.memory.store import Store
+    from cairn.support.fastjson import Json
+
+_LIMITS = {"title": MAX_TITLE, "body": MAX_BODY, "why": MAX_WHY, "topic": MAX_TOPIC, "anchor": 1000}
+
+
+def save(workspace: Workspace, kind: str, fields: dict[str, str], relative_to: str = "") -> Json:
+    """`fields` has a title and a body, and perhaps why, topic and anchor. The first save creates `.cairn`."""
+    fields = {name: well_formed(fields.get(name) or "").replace("\r\n", "\n").strip() for name in _LIMITS}
+    _check(kind, fields)
+    root = workspace.project.worktree
+    record: Json = {"op": "save", "id": os.urandom(6).hex(), "ts": 0, "kind": kind}
+    record.update(topic_key=fields["topic"] or None, title=fields["title"], body=fields["body"])
+    record.update(why=fields["why"] or None, anchor_path=None, anchor_hash=None)
+    if fields["anchor"]:
+        record.update(anchors.describe(root, fields["anchor"], relative_to or root))
+    note = Note(record)
+
+    def decide(index: Index) -> tuple[list[Json], tuple[Json, Json]]:
+        same = index.same_as(note)
+        if same and not anchors.examine(root, [same])[0].problem:
+            return [], (same.record, {"created": False, "replaced": None, "similar": []})
+        old = same or next(iter(index.on_topic(note.topic)), None)  # repeating a stale note confirms it
+        near = [{"id": other.id, "title": other.title} for other in index.near(note) if not old or other.id != old.id]
+        new = [record, *([_archival(same)] if same else [])]
+        return new, (record, {"created": True, "replaced": old.id if old else None, "similar": near})
+
+    if not workspace.memory:
+        folder.create(workspace.project, share=False)
+    saved, outcome = store_of(workspace).change(decide)
+    return {**Note(saved).as_json(), **outcome}
+
+
+def confirm(workspace: Workspace, note: Note, anchor: str, relative_to: str) -> Note:
+    """Says that a note still holds for its file as it is now. Older readers know no such event, so it is saved anew."""
+    if note.status != "current" or not (anchor or note.anchor):
+        raise CairnError(tr("{id} is not a current memory with an anchor.", id=note.id))
+    root = workspace.project.worktree
+    keys = anchors.describe(root, anchor or anchors.whereabouts(root, note), relative_to if anchor else root)
+    kept = {name: note.record.get(name) for name in ("kind", "topic_key", "title", "body", "why")}
+    # Two branches that confirm the same thing agree on the id, so their merge has it once.
+    record = {"op": "save", "id": digest(f"{note.id} {keys}")[:12], "ts": 0, **kept, **keys}
+    store_of(workspace).change(lambda index: ([record, _archival(note)], None))
+    return Note(record)
+
+
+def archive(workspace: Workspace, note: Note) -> None:
+    if note.status == "current":
+        store_of(workspace).change(lambda index: ([_archival(note)], None))
+
+
+def promote(workspace: Workspace, entry: Entry) -> Json:
+    kind = {"decision": "decision", "constraint": "convention"}.get(entry.kind)
+    if not kind or not entry.is_current:
+        raise CairnError(tr("{id} is not a current decision or constraint.", id=entry.id))
+    rejected = "; ".join(entry.data.get("alternatives", ()))
+    why = [entry.data.get("why", ""), f"({tr('Alternatives')}: {rejected})" if rejected else ""]
+    body = entry.text
+    if len(body) > MAX_BODY:  # the rest goes on where there is room for it
+        body, why = body[: MAX_BODY - 1] + "…", ["…" + body[MAX_BODY - 1 :], *why]
+    return save(workspace, kind, {"title": clip(entry.text, MAX_TITLE), "body": body, "why": " ".join(why)})
+
+
+def stale(workspace: Workspace) -> list[Note]:
+    notes = workspace.memory.read(lambda index: index.anchored()) if workspace.memory else []
+    if workspace.memory:
+        workspace.memory.refresh_page()
+    return [note for note in anchors.examine(workspace.project.worktree, notes) if note.problem]
+
+
+def store_of(workspace: Workspace) -> Store:
+    if not workspace.memory:
+        raise CairnError(tr("This project has no memory yet. `cairn init` or `cairn save` starts one."))
+    return workspace.memory
+
+
+def _archival(note: Note) -> Json:
+    return {"op": "archive", "id": note.id, "ts": 0}
+
+
+def _check(kind: str, fields: dict[str, str]) -> None:
+    if kind not in KINDS:
+        raise CairnError(tr("{name} must be one of: {choices}.", name="kind", choices=", ".join(KINDS)))
+    for name, text in fields.items():
+        if len(text) > _LIMITS[name]:
+            raise CairnError(
+                tr("The {name} has {n} characters; the limit is {limit}.", name=name, n=len(text), limit=_LIMITS[name])
+            )
+        if not text and name in ("title", "body"):
+            raise CairnError(tr("The {name} is empty.", name=name))
+        if found := secrets.find(text):
+            raise CairnError(
+                tr(
+                    "The {name} seems to hold a secret ({kind}), so nothing was saved. Say where it is kept instead.",
+                    name=name,
+                    kind=found[0][2],
+                )
+            )

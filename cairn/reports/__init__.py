@@ -1,0 +1,1 @@
+"""What Cairn shows to somebody who asks: resume, audit, log, get and the viewer's data."""

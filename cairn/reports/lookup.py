@@ -1,0 +1,114 @@
+"""Finds and archives what an id names, in whichever store."""
+
+from __future__ import annotations
+
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.ledger import holders
+from cairn.ledger.entry import Entry
+from cairn.memory import anchors
+from cairn.memory.note import Note
+from cairn.session.workspace import Workspace
+from cairn.support.text import clip, well_formed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    from cairn.history.event import Event
+    from cairn.support.fastjson import Json
+
+    Found = TypeVar("Found", bound="Entry | Note | Event")
+
+
+def entry(workspace: Workspace, name: str) -> Entry:
+    """`name` is an id or a unique prefix of one."""
+    return _the_one(name, workspace.ledger.starting_with(_plain(name)))
+
+
+def note(workspace: Workspace, name: str) -> Note:
+    return _the_one(name, _notes(workspace, name))
+
+
+def get(workspace: Workspace, name: str) -> Json:
+    if _plain(name)[:1] == "h" and _plain(name)[1:].isdecimal() and len(name) < 18:
+        return _moment(workspace, name)
+    found = _anywhere(workspace, name)
+    return (
+        {**found.as_json(), "source": "memory"} if isinstance(found, Note) else {"source": "ledger", **found.as_json()}
+    )
+
+
+def archive(workspace: Workspace, name: str) -> str:
+    """Returns the whole id."""
+    found = _anywhere(workspace, name)
+    if isinstance(found, Note):
+        from cairn.manage import memories
+
+        memories.archive(workspace, found)
+    elif found.status != "archived":
+        _archive_entry(workspace, found)
+    return found.id
+
+
+def _moment(workspace: Workspace, name: str) -> Json:
+    """An event of the history, with the turns around it."""
+    history = workspace.stored_history
+    event = _the_one(name, [event for event in [history.event(int(_plain(name)[1:]))] if event])
+    before, after = history.neighbours(event, 2)
+    transcript = history.by_id(event.transcript)
+
+    def turns(events: list[Event]) -> list[Json]:
+        return [{"id": turn.id, "kind": turn.kind, "text": clip(turn.text, 1000)} for turn in events]
+
+    return {
+        "id": event.id,
+        "kind": event.kind,
+        "text": event.text,
+        **event.details(),
+        "source": "history",
+        "time": event.time,
+        "session": transcript.session,
+        "host": transcript.host,
+        "record": event.record,
+        "before": turns(before[::-1]),
+        "after": turns(after),
+    }
+
+
+def _anywhere(workspace: Workspace, name: str) -> Entry | Note:
+    found: list[Entry | Note] = [*workspace.ledger.starting_with(_plain(name)), *_notes(workspace, name)]
+    return _the_one(name, found)
+
+
+def _notes(workspace: Workspace, name: str) -> list[Note]:
+    found = workspace.memory.read(lambda index: index.starting_with(_plain(name))) if workspace.memory else []
+    return anchors.examine(workspace.project.worktree, found)
+
+
+def _plain(name: str) -> str:
+    return well_formed(name.strip().strip("[]").lower())
+
+
+def _the_one(name: str, found: list[Found]) -> Found:
+    found = [each for each in found if each.id == _plain(name)] or found
+    if not found or not _plain(name):
+        raise CairnError(tr("This project has nothing with the id {id!r}. Search for it instead.", id=name))
+    if len(found) > 1:
+        raise CairnError(tr("{id} fits several ids: {ids}.", id=name, ids=", ".join(each.id for each in found)))
+    return found[0]
+
+
+def _archive_entry(workspace: Workspace, found: Entry) -> None:
+    """A brief takes its passing items with it; its decisions and constraints stand."""
+    from cairn.ledger import recorder
+
+    ledger, origin = workspace.ledger, workspace.origin()
+    with ledger.database:
+        recorder.mark(ledger, "archive", found, origin)
+        if found.kind == "brief" and found.is_current:
+            chain = holders.chain(found.session)
+            for kind in recorder.PASSING:
+                for item in ledger.held(chain, kind):
+                    if ledger.holders_of(item) == [chain]:
+                        recorder.mark(ledger, "archive", item, origin)

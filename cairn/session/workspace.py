@@ -1,0 +1,144 @@
+"""A project with its settings and stores, each opened on first use."""
+
+from __future__ import annotations
+
+import os
+
+from cairn import config, paths
+from cairn.project import Project
+from cairn.session.state import State
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from cairn.history.store import History
+    from cairn.ledger.entry import Entry, Origin
+    from cairn.ledger.store import Ledger
+    from cairn.memory.store import Store
+    from cairn.session.host import Host
+    from cairn.zone import Usage
+
+COMMAND_PATIENCE = 15.0
+
+
+class Workspace:
+    """`session` and `host` say who is calling. `patience` is how many seconds a locked store is waited for."""
+
+    def __init__(
+        self,
+        project: Project,
+        host: Host,
+        session: str,
+        host_named: Callable[[str], Host],
+        patience: float = COMMAND_PATIENCE,
+    ) -> None:
+        self.project, self.host, self.session, self.host_named = project, host, session, host_named
+        self.settings = config.Settings(project.settings)
+        self.patience = patience
+        self._ledger: Ledger | None = None
+        self._history_path = paths.HISTORY(project=project.id)
+        self._history: History | None = None
+        self._memory: Store | None = None
+
+    @property
+    def ledger(self) -> Ledger:
+        if self._ledger is None:
+            from cairn.ledger.store import Ledger
+
+            self._ledger = Ledger(paths.ledger(), self.project.id, self.patience)
+        return self._ledger
+
+    @property
+    def history(self) -> History | None:
+        """None where it is switched off."""
+        return self.stored_history if self.settings["history"] else None
+
+    @property
+    def readable_history(self) -> History | None:
+        """None also where nothing was recorded yet, which spares importing the store."""
+        return self.history if self.has_history else None
+
+    @property
+    def has_history(self) -> bool:
+        return os.path.exists(self._history_path)
+
+    @property
+    def stored_history(self) -> History:
+        if self._history is None:
+            from cairn.history.store import History
+
+            self._history = History(self._history_path, self.patience)
+        return self._history
+
+    @property
+    def transcript(self) -> str:
+        """The calling session's, if that is the whole id of a session of this project."""
+        if not self.session:
+            return ""
+        notes = State(self.session).notes
+        path: str = notes.get("transcript", "")
+        if path and (notes.get("project") == self.project.id or self.project.includes(notes.get("folder", ""))):
+            return path
+        if known := self.stored_history.of_session(self.session):
+            return known.path
+        return next(filter(self._is_own_transcript, self.host.transcripts()), "")
+
+    def _is_own_transcript(self, path: str) -> bool:
+        if self.session not in os.path.basename(path):  # spares opening every file
+            return False
+        whose = self.host.introduction(path)
+        return whose is not None and whose.session == self.session and self.project.includes(whose.folder)
+
+    @property
+    def memory(self) -> Store | None:
+        """None while the project has no `.cairn` folder."""
+        if self._memory is None and self._may_have_memory():
+            from cairn.memory import folder
+            from cairn.memory.store import Store
+
+            path = folder.find(self.project)
+            self._memory = Store(path, self.project.worktree) if path else None
+        return self._memory
+
+    def _may_have_memory(self) -> bool:
+        roots = (self.project.worktree, self.project.private_root, *self.project.stray_roots())
+        return any(os.path.lexists(os.path.join(root, ".cairn")) for root in roots)
+
+    def memory_damage(self) -> list[str]:
+        """What the user should know of memory as it was last read."""
+        return self._memory.complaints() if self._memory else []
+
+    @property
+    def memory_wants_rebuild(self) -> bool:
+        return bool(self._memory and self._memory.wants_rebuild)
+
+    @property
+    def view_path(self) -> str:
+        """Beside the indexes, and erased with them."""
+        return paths.VIEW(project=self.project.id)
+
+    def index_path(self, store: str) -> str:
+        return paths.SEARCH_INDEX(project=self.project.id, name=store)
+
+    def last_brief(self) -> Entry | None:
+        """This worktree's on this branch, else the branch's, else any."""
+        return self.ledger.last_brief(self.project.worktree, self.project.branch, self.project.branch_names())
+
+    def origin(self) -> Origin:
+        from cairn.ledger.entry import Origin
+        from cairn.support.text import digest
+
+        worktree, branch = self.project.worktree, self.project.branch
+        # Handoffs from a plain shell form one chain for each checkout and branch.
+        chain = self.session or "shell-" + digest(f"{self.project.folder}:{branch}")
+        return Origin(worktree, branch, chain, self.host.name)
+
+    def usage(self, transcript: str = "") -> Usage:
+        """How full the calling session's context is."""
+        return self.host.usage(self.session, transcript or self.transcript).capped(self.settings["window"])
+
+    def close(self) -> None:
+        for store in (self._ledger, self._history):
+            if store:
+                store.database.close()
