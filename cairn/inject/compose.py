@@ -70,7 +70,7 @@ def after_compaction(workspace: Workspace, summary: str, transcript: str) -> Inj
     pick = Selection(workspace, _settled_by(incoming, summary) if incoming else None)
     opening = tr("Cairn's record of this session before the compaction. Where it differs, the summary wins.")
     sections = _standing(workspace, pick)
-    if not workspace.host.summary_takes_requests:  # so the last brief is the only one that there is
+    if not workspace.host.takes_brief_request:  # so the last brief is the only one that there is
         if brief := workspace.ledger.brief_of(holders.chain(workspace.session)):
             opening += "\n" + tr("Brief {id} ({origin}):", id=brief.id, origin=bullets.origin(workspace, brief))
             sections += [*pick.items(workspace.session), pick.prose(brief)]

@@ -25,7 +25,7 @@ MAX_REQUEST_BYTES = 1999  # and the newline after it
 def before(workspace: Workspace, call: Call, state: State) -> Reply:
     attempt(call.event, lambda: state.update(compacting=True, summary=""))
     attempt(call.event, lambda: history_sync.own(workspace, call.transcript, history_sync.AT_COMPACTION))
-    if not workspace.host.summary_takes_requests:
+    if not workspace.host.takes_brief_request:
         return Reply()
     standing: list[Entry] = []
     attempt(call.event, lambda: standing.extend(_standing(workspace, state)))
@@ -41,7 +41,7 @@ def preview(call: Call, state: State) -> None:
 
 
 def after(workspace: Workspace, call: Call, state: State) -> Reply:
-    if not workspace.host.summary_takes_requests:
+    if not workspace.host.announces_restart:
         # The session's restart may be reported twice or not at all, so whichever hook comes next pays.
         with state as notes:
             notes.update(owed=True, paid=False, compacting=False)

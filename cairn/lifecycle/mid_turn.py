@@ -66,7 +66,7 @@ def _nudge(workspace: Workspace, call: Call, state: State) -> str:
     """Never at Stop: blocking there would bury the answer and keep a headless run alive."""
     wanted = workspace.settings["nudge"]
     if wanted is None:
-        wanted = not workspace.host.summary_takes_requests
+        wanted = not workspace.host.takes_brief_request
     if not wanted or not call.transcript or state.has_said("", "nudge"):
         return ""
     fraction = workspace.usage(call.transcript).fraction

@@ -130,7 +130,7 @@ class _Report:
         self, workspace: Workspace, transcript: Transcript, boundary: Event | None, summary: str | None, injected: str
     ) -> None:
         self._transcript, self._boundary = transcript, boundary
-        self._encrypted = summary is None and not workspace.host_named(transcript.host).summary_takes_requests
+        self._encrypted = summary is None and not workspace.host_named(transcript.host).has_readable_summary
         self._summary, self._injected = squeeze(summary or ""), squeeze(injected)
         self._facts: dict[tuple[str, str], Json] = {}
 

@@ -48,7 +48,9 @@ class Host:
     name = "shell"
     title = "shell"
     ecosystem = ""  # whose models it runs
-    summary_takes_requests = False  # whether a brief can be asked for in the compaction summary
+    takes_brief_request = False  # whether a brief can be asked for in the compaction summary
+    has_readable_summary = False  # whether Cairn can see what a compaction has kept
+    announces_restart = False  # whether the start of a compacted context is reported, and only once
     announces_clear = True  # whether a cleared session's end is reported before the next one's start
     compaction_marker = b""  # what every transcript with a compaction holds
 

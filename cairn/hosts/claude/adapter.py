@@ -23,7 +23,9 @@ class Claude(Adapter):
     title = "Claude Code"
     ecosystem = "anthropic"
     session_variable = "CLAUDE_CODE_SESSION_ID"
-    summary_takes_requests = True
+    takes_brief_request = True
+    has_readable_summary = True
+    announces_restart = True
     compaction_marker = b'"compact_boundary"'
 
     def tool(self, name: str) -> str:
