@@ -29,31 +29,38 @@ class History:
     def exists(self) -> bool:
         return self.database.path == IN_MEMORY or os.path.exists(self.database.path)
 
-    def transcripts(self, condition: str = "1", *parameters: object, limit: int = -1) -> list[Transcript]:
-        """The most recently active first."""
+    def transcripts(self, limit: int = -1) -> list[Transcript]:
+        """The most recently active first, here and in every other list of transcripts."""
+        return self._where("1", limit=limit)
+
+    def with_files(self) -> list[Transcript]:
+        """Without those whose file another has replaced."""
+        return self._where("path NOT NULL")
+
+    def _where(self, condition: str, *parameters: object, limit: int = -1) -> list[Transcript]:
         sql = f"SELECT {Transcript.COLUMNS} FROM transcripts WHERE {condition} ORDER BY active DESC, id DESC LIMIT ?"
         return [Transcript(row) for row in self.database.rows(sql, *parameters, limit)] if self.exists else []
 
     def at_path(self, path: str) -> Transcript | None:
-        return next(iter(self.transcripts("path = ?", os.fsencode(path))), None)
+        return next(iter(self._where("path = ?", os.fsencode(path))), None)
 
     def by_id(self, number: int) -> Transcript:
-        return self.transcripts("id = ?", number)[0]
+        return self._where("id = ?", number)[0]
 
     def of_session(self, session: str) -> Transcript | None:
         own = "session = ? AND parent != session AND path NOT NULL"
-        return next(iter(self.transcripts(own, session, limit=1)), None)
+        return next(iter(self._where(own, session, limit=1)), None)
 
     def of_subagents(self, session: str) -> list[Transcript]:
-        return self.transcripts("parent = ? AND parent != ''", session)
+        return self._where("parent = ? AND parent != ''", session)
 
     def with_requests(self, since: float, limit: int) -> list[Transcript]:
         """Subagents' aside. A session may begin with nothing but an approved plan."""
         asked = "EXISTS (SELECT 1 FROM events WHERE transcript = transcripts.id AND kind IN ('user', 'plan'))"
-        return self.transcripts(f"active > ? AND +path NOT NULL AND +parent = '' AND {asked}", since, limit=limit)
+        return self._where(f"active > ? AND +path NOT NULL AND +parent = '' AND {asked}", since, limit=limit)
 
     def unfinished(self) -> list[Transcript]:
-        return [transcript for transcript in self.transcripts("path NOT NULL") if transcript.progress.has_backlog]
+        return [transcript for transcript in self.with_files() if transcript.progress.has_backlog]
 
     def first_seq(self) -> int:
         return self.database.value("SELECT min(seq) FROM events") or 0
@@ -83,7 +90,7 @@ class History:
         """It and the transcripts that it continues, each with the position where it is left."""
         parts = [(transcript, _END)]
         while (base := parts[-1][0].progress.state.get("base")) and len(parts) < 50:
-            earlier = self.transcripts("name = ?", base[0], limit=1)
+            earlier = self._where("name = ?", base[0], limit=1)
             if not earlier or earlier[0].id in [part.id for part, _ in parts]:
                 break
             parts.append((earlier[0], min(int(base[1]) * STRIDE, _END)))
@@ -132,7 +139,7 @@ class History:
             )
             database.run("DELETE FROM injections WHERE read < ?", before)
             # An emptied transcript stays known while its file exists, or it would be read again.
-            emptied = self.transcripts("NOT EXISTS (SELECT 1 FROM events WHERE transcript = transcripts.id)")
+            emptied = self._where("NOT EXISTS (SELECT 1 FROM events WHERE transcript = transcripts.id)")
             database.run_many(
                 "DELETE FROM transcripts WHERE id = ?", [(t.id,) for t in emptied if not os.path.exists(t.path)]
             )

@@ -58,7 +58,7 @@ def audit(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> lis
                 source.skip = source.withheld
             ingest.read(history, source, None)
             wanted += 1
-    latest = {t.session: t for t in reversed(history.transcripts("path NOT NULL")) if _is_meant(t, session)}
+    latest = {t.session: t for t in reversed(history.with_files()) if _is_meant(t, session)}
     if session and not latest:
         raise CairnError(tr("This project has no session {id!r}.", id=session))
     reports: list[list[Json]] = []

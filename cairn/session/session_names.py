@@ -45,7 +45,7 @@ def _sources(workspace: Workspace, hosts: Iterable[Host]) -> list[Source]:
         history_sync.source(workspace, seen["transcript"], seen["id"], seen["host"], seen["worktree"])
         for seen in recent.of_project(workspace.project)
     ]
-    for stored in workspace.stored_history.transcripts("path NOT NULL"):
+    for stored in workspace.stored_history.with_files():
         source = history_sync.source(workspace, stored.path, stored.session, stored.host, stored.worktree)
         source.parent = stored.parent
         found.append(source)
