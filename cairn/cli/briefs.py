@@ -62,7 +62,7 @@ def _condensed(workspace: Workspace, options: Namespace) -> Json:
     from cairn import writers
     from cairn.brief import MAX_BYTES
     from cairn.condense import permission, pipeline
-    from cairn.session import session_names
+    from cairn.manage import session_names
 
     permission.require(workspace, options.mode)  # before anything is read
     path = options.source or options.file

@@ -19,7 +19,7 @@ from cairn.history.source import Source
 from cairn.history.store import History
 from cairn.i18n import tr
 from cairn.inject import trail
-from cairn.session import session_names
+from cairn.manage import session_names
 from cairn.session.workspace import Workspace
 from cairn.support.database import IN_MEMORY
 from cairn.support.text import size

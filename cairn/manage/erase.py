@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from cairn import paths
 from cairn.errors import CairnError
 from cairn.ledger import erasure
-from cairn.manage import transcript_import
-from cairn.session import recent, session_names, state, withheld
+from cairn.manage import session_names, transcript_import
+from cairn.session import recent, state, withheld
 from cairn.session.host import Host
 from cairn.session.workspace import Workspace
 from cairn.support import fastjson, files

@@ -37,8 +37,8 @@ def handoff(workspace: Workspace, given: Json) -> Json:
 def condense(workspace: Workspace, given: Json, server: Server) -> Json:
     from cairn import writers
     from cairn.condense import permission, pipeline
+    from cairn.manage import session_names
     from cairn.mcp.sampling import Sampling
-    from cairn.session import session_names
 
     def find_writer(source_bytes: int, red: bool) -> Writer:
         if given["mode"] == "sampling" and fastjson.dig(server.client, "capabilities", "sampling") is not None:
