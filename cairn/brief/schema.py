@@ -8,8 +8,27 @@ from cairn.i18n import tr
 from cairn.support import files, packages
 from cairn.support.text import clip
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    class Verdict(TypedDict, total=False):
+        validation: str  # "valid", "invalid", or "unvalidated" where `jsonschema` is not installed
+        problems: list[str]
+
+
 PATH = os.path.join(os.path.dirname(__file__), "brief.schema.json")
 MAX_PROBLEMS = 5
+
+
+def verdict(document: object) -> Verdict:
+    """The result of validation, as it is stored with a brief."""
+    found = problems(document)
+    if found is None:
+        return {"validation": "unvalidated"}
+    if found:
+        return {"validation": "invalid", "problems": found}
+    return {"validation": "valid"}
 
 
 def problems(document: object) -> list[str] | None:

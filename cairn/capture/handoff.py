@@ -1,8 +1,9 @@
-"""An explicit handoff."""
+"""Stores a brief that is handed over on purpose, by the command, the tool or the API."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, TypedDict
 
 from cairn import errors, secrets, zone
 from cairn.brief import Brief
@@ -15,9 +16,27 @@ from cairn.session.state import State
 from cairn.session.workspace import Workspace
 from cairn.support.text import clip
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
+
+_MAX_UNVERIFIED = 20
+
+
+class Result(TypedDict):
+    """What `cairn handoff --json` prints, and the handoff tool returns."""
+
+    storedDecisionId: str  # the brief's id
+    missingRequired: list[str]
+    decisionsStored: int
+    evidenceStored: int
+    verbatimHolds: int
+    mode: str
+    egress: bool
+    stored: dict[str, int]  # how many entries of each kind
+    validation: str
+    corrections: list[Json]  # see `quotes.check`
+    unverified: list[str]
+    warnings: list[str]
 
 
 def hand_off(
@@ -30,49 +49,78 @@ def hand_off(
     exact: Sequence[str] = (),
     check: bool = True,
 ) -> Json:
-    """`in_context` says that the session's own agent wrote the brief, and `check` that it is about that session.
+    """Returns a `Result`.
 
+    `in_context` says that the session's own agent wrote the brief, and `check` that it is about that session.
     A `required` or `exact` span that the brief lacks is added to it as a Verbatim item.
     """
     attempt("handoff", lambda: pending.store_waiting(workspace))
-    spans = {span: secrets.redact(span) for span in (*required, *exact) if span.strip()}
-    wording = "\n".join(
-        [brief.text, *(text for item in brief.items() for text in item.values() if isinstance(text, str))]
-    )
-    lacking = [kept for kept in dict.fromkeys(spans.values()) if kept not in wording]
-    brief.buckets["verbatim"] += [{"text": span} for span in lacking]
-    details = secrets.redact_all({name: value for name, value in (details or {}).items() if value})
-    details.update(intake.validation(brief))
-    corrections: list[Json] = []
-    attempt(
-        "handoff", lambda: corrections.extend(quotes.check(workspace, brief, workspace.transcript if check else ""))
-    )
+    redacted = {span: secrets.redact(span) for span in (*required, *exact) if span.strip()}
+    wording = _wording(brief)
+    added = _add_missing_spans(brief, wording, redacted.values())
+    details = _with_validation(details or {}, brief)
+    corrections = _check_quotes(workspace, brief) if check else []
     recorded = intake.store(workspace, brief, workspace.origin(), details, strict=True)
     if in_context:
-        attempt("handoff", lambda: _spare_the_session(workspace, recorded))
+        attempt("handoff", lambda: _skip_reminders(workspace, recorded))
+    warnings = _warnings(brief, recorded)
+    result = Result(
+        storedDecisionId=recorded.brief_id,
+        missingRequired=[redacted[span] for span in required if span in redacted and span not in wording],
+        decisionsStored=recorded.counts["decision"],
+        evidenceStored=recorded.counts["evidence"],
+        verbatimHolds=len(Frozen(brief.text, redacted.values()).holds) + added,
+        mode="account",
+        egress=False,
+        stored=dict(recorded.counts),
+        validation=details["validation"],
+        corrections=corrections,
+        unverified=_unverified(brief),
+        warnings=warnings,
+    )
+    return dict(result)
+
+
+def _wording(brief: Brief) -> str:
+    """The brief's text and its items' fields, whose line breaks and indentation may differ."""
+    fields = [value for item in brief.items() for value in item.values() if isinstance(value, str)]
+    return "\n".join([brief.text, *fields])
+
+
+def _add_missing_spans(brief: Brief, wording: str, spans: Iterable[str]) -> int:
+    """Returns how many were added."""
+    missing = [span for span in dict.fromkeys(spans) if span not in wording]
+    for span in missing:
+        brief.items_in("verbatim").append({"text": span})
+    return len(missing)
+
+
+def _with_validation(details: Json, brief: Brief) -> Json:
+    filled = {name: value for name, value in details.items() if value}
+    return {**secrets.redact_all(filled), **intake.validation(brief)}
+
+
+def _check_quotes(workspace: Workspace, brief: Brief) -> list[Json]:
+    """A check that fails is logged, and does not keep the brief from being stored."""
+    corrections: list[Json] = []
+    attempt("handoff", lambda: corrections.extend(quotes.check(workspace, brief, workspace.transcript)))
+    return corrections
+
+
+def _unverified(brief: Brief) -> list[str]:
+    items = [item for item in brief.items() if item.get("check") == "unverified"]
+    return [clip(item.get("quote") or item["text"], 100) for item in items[:_MAX_UNVERIFIED]]
+
+
+def _warnings(brief: Brief, recorded: Recorded) -> list[str]:
     warnings = recorded.warnings + errors.take_notices()
     if brief.form == "summary":
         warnings.append(tr("Stored as a plain summary.") + " " + no_headings())
-    return {
-        "storedDecisionId": recorded.brief_id,
-        "missingRequired": [spans[span] for span in required if span in spans and span not in wording],
-        "decisionsStored": recorded.counts["decision"],
-        "evidenceStored": recorded.counts["evidence"],
-        "verbatimHolds": len(Frozen(brief.text, spans.values()).holds) + len(lacking),
-        "mode": "account",
-        "egress": False,
-        "stored": dict(recorded.counts),
-        "validation": details["validation"],
-        "corrections": corrections,
-        "unverified": [clip(i.get("quote") or i["text"], 100) for i in brief.items() if i.get("check") == "unverified"][
-            :20
-        ],
-        "warnings": warnings,
-    }
+    return warnings
 
 
-def _spare_the_session(workspace: Workspace, recorded: Recorded) -> None:
-    """It needs neither its own brief back on resuming nor, if it is in the red already, a nudge."""
+def _skip_reminders(workspace: Workspace, recorded: Recorded) -> None:
+    """The session needs neither its own brief back on resuming nor, if it is in the red already, a nudge."""
     intake.note_in_context(workspace, recorded)
     if workspace.session and zone.zone_of(workspace.usage().fraction) == "red":
         State(workspace.session).claim("", "nudge")

@@ -22,7 +22,7 @@ def store(workspace: Workspace, brief: Brief, origin: Origin, details: Json, *, 
     workspace.project.register()
     try:
         recorded = _record(workspace, brief, origin, details, strict)
-    except DamagedStoreError:
+    except DamagedStoreError:  # meeting the damage has repaired it
         recorded = _record(workspace, brief, origin, details, strict)
     if details.get("validation") in ("valid", "invalid"):
         validate_stored(workspace)
@@ -46,15 +46,14 @@ def note_in_context(workspace: Workspace, recorded: Recorded) -> None:
 
 
 def validation(brief: Brief) -> Json:
-    problems = schema.problems(brief.buckets)
-    if problems is None:
-        return {"validation": "unvalidated"}
-    return {"validation": "invalid", "problems": problems} if problems else {"validation": "valid"}
+    return dict(schema.verdict(brief.buckets))
 
 
 def validate_stored(workspace: Workspace) -> int:
     """Validates the briefs that were stored while `jsonschema` was missing. Returns how many."""
-    waiting = workspace.ledger.unvalidated() if packages.load("jsonschema") else []
+    if not packages.load("jsonschema"):
+        return 0
+    waiting = workspace.ledger.unvalidated()
     for brief in waiting:
         recorder.mark(workspace.ledger, "amend", brief, workspace.origin(), **validation(markdown.parse(brief.text)))
     return len(waiting)

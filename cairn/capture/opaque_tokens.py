@@ -1,4 +1,4 @@
-"""Opaque tokens, such as hashes and UUIDs, and how to tell that one is a slip of the pen for another."""
+"""Opaque tokens, such as hashes and UUIDs, and how to tell that one is a miscopy of another."""
 
 from __future__ import annotations
 
@@ -14,36 +14,45 @@ _MAX_LOOKS = 2000
 
 
 def opaque_in(text: str, *, numbers: bool = False) -> list[str]:
-    """Twelve characters or more, and no words that a model could reason about. It may well reason about `numbers`."""
-    return [
-        token
-        for token in dict.fromkeys(_TOKEN.findall(text))
-        if (numbers if token.isdigit() else _HEX.fullmatch(token) and token.count("-") in (0, 4))
-        or (
-            not token.isdigit()
-            and (len(_SWITCH.findall(token)) >= 2 or judging.is_random(token))
-            and not _WORDS.fullmatch(token)
-        )
-    ]
+    """Tokens of twelve characters or more that are not made of words. Plain numbers count only with `numbers`."""
+    return [token for token in dict.fromkeys(_TOKEN.findall(text)) if _is_opaque(token, numbers)]
+
+
+def _is_opaque(token: str, numbers: bool) -> bool:
+    if token.isdigit():
+        return numbers
+    if _HEX.fullmatch(token) and token.count("-") in (0, 4):  # a hash or a UUID
+        return True
+    looks_random = len(_SWITCH.findall(token)) >= 2 or judging.is_random(token)
+    return looks_random and not _WORDS.fullmatch(token)
 
 
 def near(token: str, text: str) -> dict[str, int] | None:
     """The tokens in `text` that it may be a copy of, and where each is. None if there are too many to look at."""
     slips = 2 if len(token) < 32 else 3
-    length, found, looks = len(token) // (slips + 1), {}, 0
+    length = len(token) // (slips + 1)
+    found = {}
+    looks = 0
     # With so few slips, one of these pieces is untouched.
     for piece in {token[start : start + length] for start in range(0, length * (slips + 1), length)}:
         place = text.find(piece)
         while place >= 0:
-            if (looks := looks + 1) > _MAX_LOOKS:
+            looks += 1
+            if looks > _MAX_LOOKS:
                 return None
-            for match in _TOKEN.finditer(text, max(0, place - 200), place + 200):
-                if match.start() <= place < match.end():
-                    fitting = (other for other, part in _readings(match[0], token) if _within(token, part, slips))
-                    if original := next(fitting, ""):
-                        found[original] = place
+            if original := _original_at(text, place, token, slips):
+                found[original] = place
             place = text.find(piece, place + length)
     return found
+
+
+def _original_at(text: str, place: int, token: str, slips: int) -> str:
+    for match in _TOKEN.finditer(text, max(0, place - 200), place + 200):
+        if match.start() <= place < match.end():
+            for original, compared in _readings(match[0], token):
+                if _within(token, compared, slips):
+                    return original
+    return ""
 
 
 def _readings(whole: str, token: str) -> list[tuple[str, str]]:
@@ -51,14 +60,18 @@ def _readings(whole: str, token: str) -> list[tuple[str, str]]:
     edges = [0, *(place + 1 for place, character in enumerate(whole) if character in "_-"), len(whole) + 1]
     parts = [whole[start : end - 1] for start in edges for end in edges if abs(end - 1 - start - len(token)) <= 3]
     readings = [(part, part) for part in sorted(parts, key=lambda part: abs(len(part) - len(token)))]
-    return readings + ([(whole, whole[: len(token)])] if _HEX.fullmatch(whole) else [])
+    if _HEX.fullmatch(whole):
+        readings.append((whole, whole[: len(token)]))
+    return readings
 
 
 def _within(token: str, other: str, slips: int) -> bool:
+    """Whether at most `slips` characters were changed, added or dropped."""
     if abs(len(token) - len(other)) > slips:
         return False
     same = next((place for place, pair in enumerate(zip(token, other)) if pair[0] != pair[1]), None)
     if same is None:
         return True
-    token, other = token[same:], other[same:]
-    return slips > 0 and any(_within(token[a:], other[b:], slips - 1) for a, b in ((1, 1), (1, 0), (0, 1)))
+    return slips > 0 and any(
+        _within(token[same + a :], other[same + b :], slips - 1) for a, b in ((1, 1), (1, 0), (0, 1))
+    )

@@ -1,4 +1,4 @@
-"""Summaries that met a locked or full ledger wait in files until it takes them."""
+"""Keeps a summary in a file while the ledger is locked or the disk is full, and stores it later."""
 
 from __future__ import annotations
 
@@ -31,7 +31,9 @@ def _number_of(path: str) -> int:
 
 def waiting(project: str) -> list[str]:
     folder = os.path.dirname(paths.PENDING_BRIEF(project=project, name=""))
-    return paths.PENDING_BRIEF.existing(project=project) if os.path.isdir(folder) else []
+    if not os.path.isdir(folder):
+        return []
+    return paths.PENDING_BRIEF.existing(project=project)
 
 
 def store_waiting(workspace: Workspace) -> None:
@@ -52,8 +54,7 @@ def record_waiting(workspace: Workspace) -> list[str]:
 
 
 def _record(workspace: Workspace, kept: Json) -> None:
-    from cairn.brief import summary
-    from cairn.capture import intake
+    from cairn.brief import schema, summary
     from cairn.ledger import recorder
 
     ledger = workspace.ledger
@@ -61,7 +62,7 @@ def _record(workspace: Workspace, kept: Json) -> None:
     if ledger.has_brief_from(origin):  # another process stored it, and has yet to remove the file
         return
     brief = summary.extract(kept["summary"])
-    details = {"trigger": "auto", **intake.validation(brief)}
+    details = {"trigger": "auto", **schema.verdict(brief.buckets)}
     newest = ledger.brief_of(holders.chain(origin.session))
     # Only version 0.1.0 lets a brief overtake one that waits, and only the times can tell that it did.
     if newest and not kept.get("in_order") and origin.ts < newest.stated <= time.time():

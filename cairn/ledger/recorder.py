@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from cairn.brief import KINDS, Brief, text_key
+from cairn.brief import KINDS, Brief, text_key, text_of
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.ledger import fold, holders
@@ -13,12 +13,14 @@ from cairn.ledger.store import Ledger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.brief import Item
     from cairn.support.fastjson import Json
 
 # Decisions and constraints stand until something ends them. These last only as long as their brief.
-_TIMELY = ("next_step", "open_question")
-_TIMELESS = ("verbatim", "evidence", "discarded")
-PASSING = _TIMELY + _TIMELESS
+_PLANS = ("next_step", "open_question")
+_FINDINGS = ("verbatim", "evidence", "discarded")
+PASSING = _PLANS + _FINDINGS
+_PROMOTIONS = ("accepted", "project", "verified")
 _CHOICES = {"status": ("accepted", "proposed"), "scope": ("task", "project")}
 
 
@@ -63,18 +65,22 @@ def inherit(ledger: Ledger, predecessor: str, origin: Origin) -> None:
 
 class _Recording:
     def __init__(self, ledger: Ledger, origin: Origin, strict: bool) -> None:
-        self._ledger, self._origin, self._strict = ledger, origin, strict
+        self._ledger = ledger
+        self._origin = origin
+        self._strict = strict
         self._chain = holders.chain(origin.session)
         self._result = Recorded("")
 
     def run(self, brief: Brief, details: Json) -> Recorded:
-        # A summary knows better what comes next, but says nothing against the last brief's exact values.
-        outgoing_kinds = PASSING if brief.form == "brief" else _TIMELY
+        # A plain summary outdates the last brief's plans, but not its findings and exact values.
+        outgoing_kinds = PASSING if brief.form == "brief" else _PLANS
         outgoing = [entry for kind in outgoing_kinds for entry in self._ledger.held(self._chain, kind)]
-        self._store_brief(brief, {"form": brief.form, **({"notes": brief.notes} if brief.notes else {}), **details})
-        for bucket, items in brief.buckets.items():
-            for number, item in enumerate(items, 1):
-                self._store_item(bucket, number, item)
+        data = {"form": brief.form}
+        if brief.notes:
+            data["notes"] = brief.notes
+        self._store_brief(brief, {**data, **details})
+        for bucket in brief.buckets:
+            self._store_bucket(brief, bucket)
         for entry in outgoing:
             if entry.id not in self._result.stated:
                 self._let_go(entry, "supersede", self._result.brief_id)
@@ -84,8 +90,7 @@ class _Recording:
         self._result.brief_id = self._append("brief", text=brief.text, data={"form": brief.form, **details})
         self._append("supersede", target=self._result.brief_id, data={"superseded_by": successor.id})
         for bucket in ("decisions", "constraints", "discarded"):
-            for number, item in enumerate(brief.buckets[bucket], 1):
-                self._store_item(bucket, number, item)
+            self._store_bucket(brief, bucket)
 
     def _store_brief(self, brief: Brief, data: Json) -> None:
         previous = self._ledger.held(self._chain, "brief")
@@ -99,64 +104,80 @@ class _Recording:
             if old is not same:
                 self._append("supersede", target=old.id, data={"superseded_by": self._result.brief_id})
 
-    def _store_item(self, bucket: str, number: int, item: Json) -> None:
-        kind, text = KINDS[bucket], item[text_key(bucket)]
-        data = {name: value for name, value in item.items() if name not in (text_key(bucket), "id") and value}
-        data = {name: value for name, value in data.items() if value in _CHOICES.get(name, (value,))}
-        replaced = [old for name in data.pop("supersedes", ()) if (old := self._replaced(name, bucket, number))]
-        named = self._ledger.get(item["id"]) if item.get("id") else None
-        if named and kind == "discarded" and named.kind != "discarded":
+    def _store_bucket(self, brief: Brief, bucket: str) -> None:
+        for number, item in enumerate(brief.items_in(bucket), 1):
+            replaced = self._replaced_by(item, bucket, number)
+            self._store_item(bucket, item, replaced)
+
+    def _store_item(self, bucket: str, item: Item, replaced: list[Entry]) -> None:
+        """An item that has an entry's id ends that entry if it is under Discarded, and otherwise restates it."""
+        kind = KINDS[bucket]
+        text = text_of(bucket, item)
+        data = _data_of(bucket, item)
+        given_id = item.get("id")
+        named = self._ledger.get(given_id) if given_id else None
+        if named is None:
+            text = _with_foreign_id(text, given_id)
+        elif kind == "discarded" and named.kind != "discarded":
             self._let_go(named, "end", self._result.brief_id)
-            text = named.text if text == named.id else text
-        elif named and named.kind == kind and not replaced:
-            if named.is_current:  # a stale restatement revives nothing
+            if text == named.id:
+                text = named.text
+        elif named.kind == kind and not replaced:
+            if named.is_current:  # restating a closed entry does not revive it
                 self._restate(named, data)
             return
-        elif item.get("id") and not named and text != item["id"]:
-            text = f"[{item['id']}] {text}"  # no id of ours, so perhaps a commit's
-        if not text.strip():
-            return
+        if text.strip():
+            self._state_in_place_of(replaced, kind, text, data)
+
+    def _state_in_place_of(self, replaced: list[Entry], kind: str, text: str, data: Json) -> None:
         entry_id = self._state(kind, text, data, [old.id for old in replaced])
+        how = "end" if kind == "discarded" else "supersede"
         for old in replaced:
             if old.id != entry_id:
-                self._let_go(old, "end" if kind == "discarded" else "supersede", entry_id)
+                self._let_go(old, how, entry_id)
 
     def _state(self, kind: str, text: str, data: Json, replaces: list[str]) -> str:
+        """Restates the current entry that says the same, or else adds one. Returns its id."""
         wording = fold.comparable(kind, text, data)
         for known in self._ledger.with_fingerprint(kind, fold.fingerprint(kind, text, data)):
-            amended = known.id in replaces and any(
-                known.data.get(name) != data[name] for name in data.keys() - {"status"}
-            )
-            if fold.comparable(kind, known.text, known.data) == wording and not amended:
+            is_amended = known.id in replaces and _differs(known, data)
+            if fold.comparable(kind, known.text, known.data) == wording and not is_amended:
                 self._restate(known, data)
                 return known.id
-        defaults = {"scope": "task"} if kind == "constraint" else {}
-        entry_id = self._append(
-            kind, text=text, data={**defaults, **data, **({"supersedes": replaces} if replaces else {})}
-        )
+        if kind == "constraint":
+            data = {"scope": "task", **data}
+        if replaces:
+            data = {**data, "supersedes": replaces}
+        entry_id = self._append(kind, text=text, data=data)
         self._result.stated[entry_id] = kind
         return entry_id
 
     def _restate(self, entry: Entry, data: Json) -> None:
         """The first wording stays, because rephrasing drifts. Only what was missing, or a promotion, is taken."""
-        news = {
-            k: v
-            for k, v in data.items()
-            if v in ("accepted", "project", "verified") or (k not in entry.data and k not in ("status", "check"))
-        }
+        news = {}
+        for name, value in data.items():
+            was_missing = name not in entry.data and name not in ("status", "check")
+            if was_missing or value in _PROMOTIONS:
+                news[name] = value
         if news or entry.id not in self._result.stated:
             self._append("restate", target=entry.id, data=news)
         self._result.stated[entry.id] = entry.kind
 
-    def _replaced(self, name: str, bucket: str, number: int) -> Entry | None:
-        old = self._ledger.get(name)
-        if old:
-            return old if old.kind != "brief" else None  # a chain's briefs supersede each other unasked
-        problem = tr("{bucket}, item {n}: there is no entry {id} to replace.", bucket=bucket, n=number, id=name)
+    def _replaced_by(self, item: Item, bucket: str, number: int) -> list[Entry]:
+        replaced = []
+        for entry_id in item.get("supersedes") or ():
+            old = self._ledger.get(entry_id)
+            if old is None:
+                self._report_unknown(entry_id, bucket, number)
+            elif old.kind != "brief":  # a chain's briefs supersede each other anyway
+                replaced.append(old)
+        return replaced
+
+    def _report_unknown(self, entry_id: str, bucket: str, number: int) -> None:
+        problem = tr("{bucket}, item {n}: there is no entry {id} to replace.", bucket=bucket, n=number, id=entry_id)
         if self._strict:
             raise CairnError(problem + " " + tr("`cairn log`, or the decision_log tool, lists the ids."))
         self._result.warnings.append(problem)
-        return None
 
     def _let_go(self, entry: Entry, how: str, successor: str) -> None:
         """Closes an entry, unless a parallel session has stated the same thing for itself."""
@@ -165,12 +186,40 @@ class _Recording:
             return
         self._result.stated.pop(entry.id, None)
         self._result.closed.append(entry.id)
-        is_local = holders.PROJECT not in holding and holders.heir(self._origin.session) not in holding
-        if is_local and self._chain in holding and sum(name.startswith(holders.chain("")) for name in holding) > 1:
+        if self._is_shared_with_parallel_session(holding):
             self._append("release", target=entry.id)
+        elif how == "supersede":
+            self._append("supersede", target=entry.id, data={"superseded_by": successor})
         else:
-            self._append(how, target=entry.id, data={"superseded_by" if how == "supersede" else "ended_by": successor})
+            self._append("end", target=entry.id, data={"ended_by": successor})
+
+    def _is_shared_with_parallel_session(self, holding: list[str]) -> bool:
+        if holders.PROJECT in holding or holders.heir(self._origin.session) in holding:
+            return False
+        chains = [name for name in holding if name.startswith(holders.chain(""))]
+        return self._chain in chains and len(chains) > 1
 
     def _append(self, kind: str, *, text: str = "", data: Json | None = None, target: str = "") -> str:
         row = fold.Row(kind, self._origin, text=text, data=data, target=target, brief=self._result.brief_id)
         return fold.append(self._ledger, row)
+
+
+def _data_of(bucket: str, item: Item) -> Json:
+    """The fields that are stored beside the item's text. An empty one, or an unknown choice, is left out."""
+    data = {}
+    for name, value in item.items():
+        is_unknown_choice = name in _CHOICES and value not in _CHOICES[name]
+        if value and name not in (text_key(bucket), "id", "supersedes") and not is_unknown_choice:
+            data[name] = value
+    return data
+
+
+def _with_foreign_id(text: str, given_id: str | None) -> str:
+    """An id that the ledger does not know may be a commit's, so it stays in the text."""
+    if given_id and text != given_id:
+        return f"[{given_id}] {text}"
+    return text
+
+
+def _differs(entry: Entry, data: Json) -> bool:
+    return any(entry.data.get(name) != data[name] for name in data.keys() - {"status"})
