@@ -8,10 +8,10 @@ from argparse import Namespace
 
 from cairn import config, hosts, i18n, paths
 from cairn.cli import inputs
+from cairn.hosts.steps import Steps
 from cairn.i18n import tr
 from cairn.install import doctor as examination
 from cairn.install import installer
-from cairn.install.steps import Steps
 from cairn.manage import moved_projects
 from cairn.support import streams
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from cairn import config, errors, paths, project
 from cairn.capture import pending
+from cairn.hosts.wiring import Wiring, wirings
 from cairn.i18n import tr
-from cairn.install.wiring import Wiring, wirings
 from cairn.ledger import aside, seal
 from cairn.lifecycle import dispatch
 from cairn.manage import moved_projects

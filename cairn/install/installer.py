@@ -5,10 +5,10 @@ from __future__ import annotations
 from cairn import hosts, paths, project
 from cairn.capture import intake
 from cairn.errors import CairnError
+from cairn.hosts.steps import Steps
+from cairn.hosts.wiring import Wiring, wirings
 from cairn.i18n import tr
 from cairn.install import bundle, launcher, removal, runtime
-from cairn.install.steps import Steps
-from cairn.install.wiring import Wiring, wirings
 from cairn.session.host import Host
 from cairn.session.workspace import Workspace
 from cairn.support import packages

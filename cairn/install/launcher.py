@@ -10,9 +10,9 @@ from pathlib import Path
 
 from cairn import paths
 from cairn.errors import CairnError
+from cairn.hosts.steps import Steps
 from cairn.i18n import tr
 from cairn.install import bundle
-from cairn.install.steps import Steps
 from cairn.support import files, relaunch
 
 _SCRIPT = """\

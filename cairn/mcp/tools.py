@@ -143,7 +143,7 @@ def context_status(workspace: Workspace, given: Json) -> Json:
 
 
 def host_status(workspace: Workspace, given: Json) -> Json:
-    from cairn.install.wiring import wirings
+    from cairn.hosts.wiring import wirings
 
     found = [
         {"name": name, "installed": bool(wiring.path), "login": wiring.login() if wiring.path else "unknown"}

@@ -14,7 +14,7 @@ def find(workspace: Workspace, mode: str, endpoint: str, source_bytes: int, red:
 
         return api.find(workspace, endpoint, source_bytes, red=red)
     if mode == "bridge":
-        from cairn.writers import bridge
+        from cairn.hosts import bridge
 
         return bridge.find(workspace, red=red)
     raise CairnError(

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from cairn.condense.writer import Answer, WriterError
+from cairn.hosts import bridge
 from cairn.support.fastjson import load_object, text_at
 from cairn.support.text import clip
-from cairn.writers import bridge
 
 _BARE = ["--tools", "", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from cairn.errors import CairnError
 from cairn.hosts.claude import settings
+from cairn.hosts.steps import Steps
+from cairn.hosts.wiring import MARKETPLACE, PLUGIN, Wiring, is_our_copy
 from cairn.i18n import tr
 from cairn.install import bundle
-from cairn.install.steps import Steps
-from cairn.install.wiring import MARKETPLACE, PLUGIN, Wiring, is_our_copy
 from cairn.support.fastjson import load_object, objects_at, text_at
 
 

@@ -7,11 +7,11 @@ import os
 import tempfile
 
 from cairn.condense.writer import Answer, WriterError
+from cairn.hosts import bridge
 from cairn.hosts.codex import settings
 from cairn.support import files
 from cairn.support.fastjson import dig, load_any, load_object, objects_at, text_at
 from cairn.support.text import clip
-from cairn.writers import bridge
 
 # Codex has no switch for "no tools". Some come from features, some from each model's entry in its catalogue.
 _FEATURES = (

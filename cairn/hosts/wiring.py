@@ -11,9 +11,9 @@ from typing import Any
 
 from cairn import hosts, paths
 from cairn.errors import CairnError
+from cairn.hosts.steps import Steps
 from cairn.i18n import tr
 from cairn.install import bundle
-from cairn.install.steps import Steps
 from cairn.support import fastjson
 from cairn.support.text import clip
 
