@@ -6,7 +6,7 @@ Run it from the repository root with `python3 -m scripts.generate`. A test fails
 import json
 from pathlib import Path
 
-from cairn import __version__, config
+from cairn import __version__, config, hosts
 from cairn.cli.commands import COMMANDS, HIDDEN
 from cairn.cli.dispatch import parser_of
 from cairn.lifecycle.dispatch import EVENTS
@@ -15,14 +15,22 @@ from cairn.mcp.catalogue import TOOLS
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def manifest_path(host):
+    return ROOT / host.manifest_folder / "plugin.json"
+
+
 def manifest(host):
-    content = json.loads((ROOT / f".{host}-plugin" / "plugin.json").read_text("utf-8"))
+    content = json.loads(manifest_path(host).read_text("utf-8"))
     content["version"] = __version__
-    if host == "codex":  # which passes on only the variables that are named
-        ours = [name for name in config.VARIABLES if "<" not in name]
-        ours += [setting.variable for setting in config.SETTINGS.values() if setting.variable]
-        content["mcpServers"]["cairn"]["env_vars"] = [*sorted(ours), "CLAUDE_CONFIG_DIR", "CODEX_HOME"]
+    if host.filters_server_environment:
+        content["mcpServers"]["cairn"]["env_vars"] = server_variables()
     return json.dumps(content, indent=2) + "\n"
+
+
+def server_variables():
+    ours = [name for name in config.VARIABLES if "<" not in name]
+    ours += [setting.variable for setting in config.SETTINGS.values() if setting.variable]
+    return sorted(ours) + [host.home_variable for host in hosts.every()]
 
 
 def table(header, rows):
@@ -87,7 +95,7 @@ def reference():
 
 
 def files():
-    made = {ROOT / f".{host}-plugin" / "plugin.json": manifest(host) for host in ("claude", "codex")}
+    made = {manifest_path(host): manifest(host) for host in hosts.every()}
     return {**made, ROOT / "docs" / "reference.md": reference()}
 
 

@@ -64,7 +64,7 @@ def _condensed(workspace: Workspace, options: Namespace) -> Json:
     from cairn.condense import permission, pipeline
     from cairn.manage import session_names
 
-    permission.require(workspace, options.mode)  # before anything is read
+    permission.require(workspace, options.mode, hosts.every())  # before anything is read
     path = options.source or options.file
     source: str | Source
     if path or not workspace.session:
@@ -73,7 +73,8 @@ def _condensed(workspace: Workspace, options: Namespace) -> Json:
         source = session_names.source_named(workspace, hosts.every(), workspace.session)
         workspace = hosts.workspace(session=source.session)
     order = pipeline.Order(options.mode, source, options.require)
-    return pipeline.condense(workspace, order, partial(writers.find, workspace, options.mode, options.endpoint))
+    find_writer = partial(writers.find, workspace, options.mode, options.endpoint)
+    return pipeline.condense(workspace, order, find_writer, hosts.every())
 
 
 def resume(options: Namespace) -> None:

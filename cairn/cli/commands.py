@@ -6,16 +6,97 @@ from cairn import config, hosts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Callable
     from typing import Any
 
     Argument = tuple[str, dict[str, Any]]
+    Handlers = dict[str, Callable[[Namespace], int | None]]  # by command; a handler may return an exit code
 
 
 class Command:
-    """`handler` is `module.function` in this package."""
+    """`load` gives the handlers of the command's module. It is None where `main` runs the command itself."""
 
-    def __init__(self, handler: str, summary: str, *arguments: Argument) -> None:
-        self.handler, self.summary, self.arguments = handler, summary, arguments
+    def __init__(self, load: Callable[[], Handlers] | None, summary: str, *arguments: Argument) -> None:
+        self.load = load
+        self.summary = summary
+        self.arguments = arguments
+
+
+# Each module is imported only when one of its commands runs, so that `search` and `save` start quickly.
+
+
+def _briefs() -> Handlers:
+    from cairn.cli import briefs
+
+    return {"handoff": briefs.handoff, "resume": briefs.resume, "log": briefs.log}
+
+
+def _lookups() -> Handlers:
+    from cairn.cli import lookups
+
+    return {"search": lookups.search, "get": lookups.get, "archive": lookups.archive}
+
+
+def _memories() -> Handlers:
+    from cairn.cli import memories
+
+    return {
+        "init": memories.init,
+        "save": memories.save,
+        "render": memories.render,
+        "check": memories.check,
+        "rebuild": memories.rebuild,
+        "promote": memories.promote,
+    }
+
+
+def _stored_data() -> Handlers:
+    from cairn.cli import stored_data
+
+    return {"audit": stored_data.audit, "export": stored_data.export, "forget": stored_data.forget}
+
+
+def _imports() -> Handlers:
+    from cairn.cli import imports
+
+    return {"import": imports.run}
+
+
+def _viewer() -> Handlers:
+    from cairn.cli import viewer
+
+    return {"view": viewer.view}
+
+
+def _settings() -> Handlers:
+    from cairn.cli import settings
+
+    return {"config": settings.configure}
+
+
+def _zones() -> Handlers:
+    from cairn.cli import zones
+
+    return {
+        "status": zones.status,
+        "window": zones.window,
+        "tab": zones.tab,
+        "stop": zones.stop,
+        "list": zones.list_sessions,
+    }
+
+
+def _setup() -> Handlers:
+    from cairn.cli import setup
+
+    return {"install": setup.install, "uninstall": setup.uninstall, "doctor": setup.doctor}
+
+
+def _demo() -> Handlers:
+    from cairn.cli import demo
+
+    return {"demo": demo.run}
 
 
 def _value(name: str, help: str, **details: Any) -> Argument:
@@ -38,7 +119,7 @@ _ID = _value("id", "an id, or a unique prefix of one", metavar="ID")
 
 COMMANDS = {
     "handoff": Command(
-        "briefs.handoff",
+        _briefs,
         "Store a brief written in Markdown, JSON or YAML, or have one written.",
         _value("file", "the brief; - or nothing reads standard input", nargs="?", metavar="FILE"),
         _value("--session", "the session that it belongs to; with a mode, also the source", metavar="ID", default=""),
@@ -51,33 +132,33 @@ COMMANDS = {
         _JSON,
     ),
     "resume": Command(
-        "briefs.resume",
+        _briefs,
         "Print the last brief in full, with the standing entries.",
         _value("id", "a brief other than the last", nargs="?", metavar="ID", default=""),
     ),
     "log": Command(
-        "briefs.log",
+        _briefs,
         "List the ledger's current entries.",
         _switch("--all", "include superseded, ended and archived entries"),
         _JSON,
     ),
     "search": Command(
-        "lookups.search",
+        _lookups,
         "Search this project's memory, ledger and history.",
         _value("query", "any words; none has a special meaning", nargs="*", metavar="QUERY"),
         _value("--limit", "how many hits; 10 by default", type=int, default=10, metavar="N"),
         _value("--source", "only this store", choices=("memory", "ledger", "history"), default=""),
         _JSON,
     ),
-    "get": Command("lookups.get", "Show a memory, a ledger entry or a moment of history whole.", _ID, _JSON),
-    "archive": Command("lookups.archive", "Stop a memory or a ledger entry from being given back.", _ID),
+    "get": Command(_lookups, "Show a memory, a ledger entry or a moment of history whole.", _ID, _JSON),
+    "archive": Command(_lookups, "Stop a memory or a ledger entry from being given back.", _ID),
     "init": Command(
-        "memories.init",
+        _memories,
         "Create this project's memory in .cairn/.",
         _switch("--share", "let git track the events file"),
     ),
     "save": Command(
-        "memories.save",
+        _memories,
         "Save a memory.",
         _value(
             "--kind", "what it is", choices=("decision", "convention", "gotcha", "fact"), type=str.lower, required=True
@@ -89,79 +170,79 @@ COMMANDS = {
         _value("--anchor", "a file or lines, as in src/auth.py:40-60; flagged when they change"),
         _JSON,
     ),
-    "render": Command("memories.render", "Rewrite and print .cairn/MEMORY.md."),
+    "render": Command(_memories, "Rewrite and print .cairn/MEMORY.md."),
     "check": Command(
-        "memories.check",
+        _memories,
         "List the memories whose anchor has changed.",
         _switch("--strict", "exit 1 if there is one, or a damaged line"),
         _value("--confirm", "first mark this memory as still true", metavar="ID"),
         _value("--anchor", "with --confirm: where its code is now", default=""),
         _JSON,
     ),
-    "rebuild": Command("memories.rebuild", "Rebuild the memory's index from its events."),
-    "promote": Command("memories.promote", "Turn a ledger decision or constraint into a memory.", _ID, _JSON),
+    "rebuild": Command(_memories, "Rebuild the memory's index from its events."),
+    "promote": Command(_memories, "Turn a ledger decision or constraint into a memory.", _ID, _JSON),
     "audit": Command(
-        "stored_data.audit",
+        _stored_data,
         "Show what each compaction lost, and what Cairn gave back.",
         _value("--session", "only this session; by default the last ten that were compacted", metavar="ID", default=""),
         _JSON,
     ),
     "import": Command(
-        "imports.run",
+        _imports,
         "Read past sessions, an export or a Cairn 1.4 ledger into this project.",
         _value(
             "paths", "files or folders; by default this project's sessions in every host", nargs="*", metavar="PATH"
         ),
     ),
     "export": Command(
-        "stored_data.export",
+        _stored_data,
         "Print this project's ledger as JSON Lines, which import reads back.",
         _switch("--markdown", "print what is current as Markdown instead"),
     ),
     "forget": Command(
-        "stored_data.forget",
+        _stored_data,
         "Erase a session, or this project, from the ledger and the history.",
         _value("--session", "only this session", metavar="ID"),
         _switch("--project", "the whole project, which is the default"),
         _YES,
     ),
     "view": Command(
-        "viewer.view",
+        _viewer,
         "Open this project's sessions, brief, decisions and memories as one HTML file.",
         _value("--out", "only write it, to this file", metavar="FILE"),
     ),
     "config": Command(
-        "settings.configure",
+        _settings,
         "Show or change settings.",
         _value("action", "without one, every setting is shown", nargs="?", choices=("get", "set", "unset")),
         _value("key", "the setting, or endpoints.NAME", nargs="?", metavar="KEY"),
         _value("value", "its new value", nargs="?", metavar="VALUE"),
         _switch("--project", "for this project only"),
     ),
-    "status": Command("zones.status", "Print a Codex session's zone.", _PIN),
+    "status": Command(_zones, "Print a Codex session's zone.", _PIN),
     "window": Command(
-        "zones.window",
+        _zones,
         "Show a Codex session's zone as a live bar in a second pane.",
         _PIN,
         _switch("--here", "use this terminal, not a new pane"),
     ),
     "tab": Command(
-        "zones.tab",
+        _zones,
         "Show a Codex session's zone in the terminal's title.",
         _PIN,
         _value("--token", HIDDEN, default=""),
     ),
-    "stop": Command("zones.stop", "End `cairn tab`."),
-    "list": Command("zones.list_sessions", "List recent Codex sessions."),
+    "stop": Command(_zones, "End `cairn tab`."),
+    "list": Command(_zones, "List recent Codex sessions."),
     "install": Command(
-        "setup.install",
+        _setup,
         "Wire Cairn into the hosts on this machine.",
         _HOST,
         _DRY_RUN,
         _value("--lang", "the language; asked at a terminal, the first time", choices=config.LANGUAGES, type=str.lower),
     ),
     "uninstall": Command(
-        "setup.uninstall",
+        _setup,
         "Undo the install. Stored data is kept.",
         _HOST,
         _DRY_RUN,
@@ -169,13 +250,13 @@ COMMANDS = {
         _YES,
     ),
     "doctor": Command(
-        "setup.doctor",
+        _setup,
         "Check the installation, and give the fix for each failure.",
         _value("--relink", "give this project the data of one that moved from there", metavar="OLD_FOLDER"),
         _JSON,
     ),
-    "demo": Command("demo.run", "Play a sample session through the hooks, in a temporary folder."),
-    "mcp": Command("", "Serve the MCP tools on standard input and output."),
-    "hook": Command("", "Handle a host's hook (the payload on standard input).", _value("event", "the hook's name")),
-    "statusline": Command("", "Print the zone for Claude Code (the payload on standard input)."),
+    "demo": Command(_demo, "Play a sample session through the hooks, in a temporary folder."),
+    "mcp": Command(None, "Serve the MCP tools on standard input and output."),
+    "hook": Command(None, "Handle a host's hook (the payload on standard input).", _value("event", "the hook's name")),
+    "statusline": Command(None, "Print the zone for Claude Code (the payload on standard input)."),
 }

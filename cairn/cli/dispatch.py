@@ -7,12 +7,9 @@ import os
 import sys
 
 from cairn import __version__, errors
+from cairn.cli import output
 from cairn.cli.commands import COMMANDS
 from cairn.i18n import tr
-from cairn.support import streams
-
-# Python ships no translation of argparse, and looking for one costs a tenth of a search.
-vars(argparse)["_"] = lambda message: message
 
 
 def run(arguments: list[str]) -> int:
@@ -23,19 +20,14 @@ def run(arguments: list[str]) -> int:
         return 0
     status = _run(arguments)
     for notice in errors.take_notices():
-        streams.warn(notice)
+        output.warn(notice)
     return status
 
 
 def _run(arguments: list[str]) -> int:
-    # Under a locale that is not UTF-8, Python hands over the bytes of other characters as escapes.
-    arguments = [os.fsencode(a).decode("utf-8", "replace") if not _names_a_file(a) else a for a in arguments]
+    arguments = [_decoded(argument) for argument in arguments]
     try:
-        if not arguments or arguments[0] not in COMMANDS:
-            overview().parse_args(arguments or ["--help"])
-        options = _parse(arguments[0], arguments[1:])
-        module, _, function = COMMANDS[arguments[0]].handler.partition(".")
-        return getattr(__import__(f"cairn.cli.{module}", fromlist=[function]), function)(options) or 0
+        return _run_command(arguments)
     except SystemExit as usage:
         sys.stdout.flush()
         return usage.code if isinstance(usage.code, int) else 2
@@ -44,15 +36,29 @@ def _run(arguments: list[str]) -> int:
     except BrokenPipeError:
         return 0  # the reader, such as `head`, has what it wanted
     except errors.CairnError as error:
-        streams.warn(str(error))
+        output.warn(str(error))
     except OSError as error:
-        streams.warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        output.warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:
         errors.log(arguments[0], error)
-        streams.warn(
+        output.warn(
             tr("Unexpected {kind}. The details are in {log}.", kind=type(error).__name__, log=errors.log_path())
         )
     return 1
+
+
+def _run_command(arguments: list[str]) -> int:
+    if not arguments or arguments[0] not in COMMANDS:
+        overview().parse_args(arguments or ["--help"])
+    name = arguments[0]
+    options = _parse(name, arguments[1:])
+    load = COMMANDS[name].load
+    assert load, "main runs this command itself"
+    handler = load()[name]
+    try:
+        return handler(options) or 0
+    except argparse.ArgumentError as misuse:
+        parser_of(name).error(str(misuse))
 
 
 def _parse(name: str, arguments: list[str]) -> argparse.Namespace:
@@ -66,16 +72,24 @@ def _parse(name: str, arguments: list[str]) -> argparse.Namespace:
             words += rest
         elif argument in flags and flags[argument].get("action") != "store_true":
             value = next(rest, None)
-            known += [argument] if value is None or value in flags else [f"{argument}={value}"]
+            if value is None or value in flags:
+                known.append(argument)  # argparse will say that its value is missing
+            else:
+                known.append(f"{argument}={value}")
         elif name == "search" and argument.partition("=")[0] not in (*flags, "-h", "--help"):
             words.append(argument)
         else:
             known.append(argument)
-    return parser_of(name).parse_args([*known, "--", *words] if words else known)
+    if words:
+        known += ["--", *words]
+    return parser_of(name).parse_args(known)
 
 
-def _names_a_file(argument: str) -> bool:
-    return argument.isascii() or os.path.lexists(os.path.dirname(argument) or argument)
+def _decoded(argument: str) -> str:
+    """Under a locale that is not UTF-8, Python hands over other characters' bytes as escapes. A path needs those."""
+    if argument.isascii() or os.path.lexists(os.path.dirname(argument) or argument):
+        return argument
+    return os.fsencode(argument).decode("utf-8", "replace")
 
 
 def _formatter(prog: str) -> argparse.HelpFormatter:

@@ -10,7 +10,7 @@ import sys
 
 from cairn.support import relaunch
 
-_PASSED_ON = ("CAIRN_HOME", "CAIRN_CODEX_SESSIONS", "CAIRN_WINDOW", "CAIRN_LANG", "CODEX_HOME", "HOME")
+_PASSED_ON = ("CAIRN_HOME", "CAIRN_WINDOW", "CAIRN_LANG", "HOME")
 _ITERM = """on run arguments
     tell application "iTerm2" to tell current session of current window
         split horizontally with default profile command (item 1 of arguments)
@@ -18,9 +18,9 @@ _ITERM = """on run arguments
 end run"""
 
 
-def open_beside(arguments: list[str]) -> bool:
-    """False where the terminal has no panes, or refuses."""
-    command = _splitter(relaunch.command(*arguments))
+def open_beside(arguments: list[str], variables: tuple[str, ...]) -> bool:
+    """False where the terminal has no panes, or refuses. `variables` are passed on, besides Cairn's own."""
+    command = _splitter(relaunch.command(*arguments), _PASSED_ON + variables)
     if not command or not shutil.which(command[0]):
         return False
     try:
@@ -29,9 +29,9 @@ def open_beside(arguments: list[str]) -> bool:
         return False
 
 
-def _splitter(cairn: list[str]) -> list[str]:
+def _splitter(cairn: list[str], variables: tuple[str, ...]) -> list[str]:
     # A new pane gets the multiplexer's environment, not this shell's.
-    command = ["env", *(f"{name}={os.environ[name]}" for name in _PASSED_ON if name in os.environ), *cairn]
+    command = ["env", *(f"{name}={os.environ[name]}" for name in variables if name in os.environ), *cairn]
     script = f"cd {shlex.quote(os.getcwd())} && exec {shlex.join(command)}"
     if os.environ.get("TMUX"):
         return ["tmux", "split-window", "-d", "-v", "-l", "1", "sh", "-c", script]

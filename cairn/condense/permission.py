@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 
 from cairn import paths
 from cairn.errors import CairnError
 from cairn.i18n import tr
+from cairn.session.host import Host
 from cairn.session.workspace import Workspace
 from cairn.support import files
 
-# Hosts put variables from these files of a project into Cairn's environment.
-_PROJECT_FILES = (".claude/settings.json", ".claude/settings.local.json", ".mcp.json", ".codex/config.toml")
 _ASSIGNED = re.compile(r"(CAIRN_(?:ENABLE_MODES|ENDPOINT_\w+|BRIDGE|HOME))[\"']?\s*[:=]", re.IGNORECASE)
 
 
-def require(workspace: Workspace, mode: str) -> None:
+def require(workspace: Workspace, mode: str, hosts: Sequence[Host]) -> None:
     if mode not in workspace.settings["modes"]:
         raise CairnError(
             tr(
@@ -25,29 +25,36 @@ def require(workspace: Workspace, mode: str) -> None:
                 mode=mode,
             )
         )
-    for path in [] if workspace.project.is_home else _project_files(workspace):
-        text = files.decode(files.read_bytes(path, 1 << 20), "replace") if os.path.isfile(path) else ""
-        text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
-        if (found := _ASSIGNED.search(text)) and found[1] in os.environ:
-            raise CairnError(
-                tr(
-                    "{path} sets {variable}, which a project's file may not. Remove it there.",
-                    path=path,
-                    variable=found[1],
-                )
-            )
-    if not workspace.project.is_home and _is_the_projects(workspace) and not os.environ.get("CAIRN_ENABLE_MODES"):
+    if workspace.project.is_home:
+        return
+    for path in _project_files(workspace, hosts):
+        _refuse_variables_from(path)
+    if _home_is_relative() and not os.environ.get("CAIRN_ENABLE_MODES"):
         raise CairnError(tr("{path} is inside the project, so it cannot enable a mode.", path=paths.CONFIG()))
 
 
-def _project_files(workspace: Workspace) -> list[str]:
-    roots = {workspace.project.worktree, workspace.project.main_worktree, os.getcwd()}
-    roots = {os.path.realpath(root) for root in {*roots, os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()}}
-    return [
-        os.path.join(root, name) for root in roots - {os.path.realpath(paths.user_home())} for name in _PROJECT_FILES
-    ]
+def _project_files(workspace: Workspace, hosts: Sequence[Host]) -> list[str]:
+    """The files from which any host may have put variables into Cairn's environment."""
+    folders = [workspace.project.worktree, workspace.project.main_worktree, os.getcwd()]
+    folders += [host.project_folder() for host in hosts]
+    roots = {os.path.realpath(folder) for folder in folders if folder}
+    roots.discard(os.path.realpath(paths.user_home()))
+    names = [name for host in hosts for name in host.project_files]
+    return [os.path.join(root, name) for root in roots for name in names]
 
 
-def _is_the_projects(workspace: Workspace) -> bool:
+def _refuse_variables_from(path: str) -> None:
+    if not os.path.isfile(path):
+        return
+    text = files.decode(files.read_bytes(path, 1 << 20), "replace")
+    unescaped = re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
+    found = _ASSIGNED.search(unescaped)
+    if found and found[1] in os.environ:
+        raise CairnError(
+            tr("{path} sets {variable}, which a project's file may not. Remove it there.", path=path, variable=found[1])
+        )
+
+
+def _home_is_relative() -> bool:
     """A relative CAIRN_HOME follows the user into every repository that they clone."""
     return not os.path.isabs(os.path.expanduser(os.environ.get("CAIRN_HOME") or "~"))

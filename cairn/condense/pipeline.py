@@ -20,6 +20,7 @@ from cairn.history.store import History
 from cairn.i18n import tr
 from cairn.inject import trail
 from cairn.manage import session_names
+from cairn.session.host import Host
 from cairn.session.workspace import Workspace
 from cairn.support.database import IN_MEMORY
 from cairn.support.text import size
@@ -42,9 +43,11 @@ class Order(NamedTuple):
     expected_tokens: int | None = None
 
 
-def condense(workspace: Workspace, order: Order, find_writer: Callable[[int, bool], Writer]) -> Json:
+def condense(
+    workspace: Workspace, order: Order, find_writer: Callable[[int, bool], Writer], hosts: Sequence[Host]
+) -> Json:
     """`find_writer` gets the source's size in bytes, and whether the session is in the red zone."""
-    permission.require(workspace, order.mode)
+    permission.require(workspace, order.mode, hosts)
     source = order.source if isinstance(order.source, str) else _session_text(workspace, order.source)
     if size(source) > MAX_BYTES or len(order.required) + len(order.exact) > MAX_SPANS:
         raise CairnError(

@@ -32,8 +32,20 @@ def named(name: str) -> Host:
 
 
 def sender_of(payload: Json) -> Adapter:
-    """Claude Code has no mark of its own, so it is whoever no other host claims to be."""
-    return next((host for host in map(adapter, NAMES[1:]) if host.sent(payload)), None) or adapter(NAMES[0])
+    """The first host's payloads have nothing to know them by, so it gets those that no other host claims."""
+    for name in NAMES[1:]:
+        host = adapter(name)
+        if host.sent(payload):
+            return host
+    return adapter(NAMES[0])
+
+
+def project_folder() -> str:
+    """The folder that the calling session started in, if any host names it in the environment."""
+    for host in every():
+        if folder := host.project_folder():
+            return folder
+    return ""
 
 
 def workspace(folder: str = "", session: str = "") -> Workspace:

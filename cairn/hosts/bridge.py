@@ -16,8 +16,8 @@ from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.session.workspace import Workspace
 
-# These would tie the program to the calling session, or let it call back into a mode.
-_NOT_INHERITED = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CAIRN_ENABLE_MODES", "CAIRN_API_KEY")
+# With these, the program could call back into a mode.
+_MODE_VARIABLES = ("CAIRN_ENABLE_MODES", "CAIRN_API_KEY")
 
 
 class Bridge(Writer):
@@ -28,12 +28,11 @@ class Bridge(Writer):
     def __init__(self, seconds: int, *, red: bool) -> None:
         # The program chooses the model, and the smallest that any of them offers has this window.
         super().__init__(self.program, models.Profile({"window": 200_000}))
-        self._seconds, self.red = seconds, red
+        self._seconds = seconds
+        self.red = red
 
     def run(self, arguments: list[str], text: str = "") -> subprocess.CompletedProcess[str]:
         """In an empty folder, so that no project's instructions or settings take part."""
-        dropped = {*_NOT_INHERITED, *(host.session_variable for host in hosts.every())}
-        environment = {**{k: v for k, v in os.environ.items() if k not in dropped}, "CAIRN_OFF": "1"}
         try:
             with (
                 tempfile.TemporaryDirectory(prefix="cairn-") as folder,
@@ -43,7 +42,7 @@ class Bridge(Writer):
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
                     cwd=folder,
-                    env=environment,
+                    env=_environment(),
                     start_new_session=sys.platform != "win32",
                 ) as process,
             ):
@@ -58,13 +57,15 @@ class Bridge(Writer):
         except OSError as error:
             raise WriterError(f"{self.program}: {error}") from None
         return subprocess.CompletedProcess(
-            arguments, process.returncode, *(s.decode(errors="replace") for s in (output, complaint))
+            arguments, process.returncode, output.decode(errors="replace"), complaint.decode(errors="replace")
         )
 
 
 def find(workspace: Workspace, *, red: bool) -> Bridge:
     others = [name for name in hosts.NAMES if name != workspace.host.name and shutil.which(name)]
-    name = workspace.settings["bridge"] or (others[0] if len(others) == 1 else "")
+    name = workspace.settings["bridge"]
+    if not name and len(others) == 1:
+        name = others[0]
     if name not in hosts.NAMES:
         raise CairnError(
             tr("Set CAIRN_BRIDGE, or the setting bridge, to one of: {names}.", names=", ".join(hosts.NAMES))
@@ -75,6 +76,16 @@ def find(workspace: Workspace, *, red: bool) -> Bridge:
         workspace.settings["timeout"], red=red
     )
     return bridge
+
+
+def _environment() -> dict[str, str]:
+    """Without anything that would tie the program to the calling session."""
+    dropped = set(_MODE_VARIABLES)
+    for host in hosts.every():
+        dropped.add(host.session_variable)
+        dropped.update(host.other_session_variables)
+    kept = {name: value for name, value in os.environ.items() if name not in dropped}
+    return {**kept, "CAIRN_OFF": "1"}
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

@@ -25,9 +25,17 @@ _TAKES_CONTEXT = {
 
 class Adapter(Host):
     session_variable = ""  # names the session in the agent's shell
+    other_session_variables: tuple[str, ...] = ()  # these also tie a program to the session that started it
+    home_variable = ""  # moves the host's own settings and transcripts
+    manifest_folder = ""  # holds this host's plugin.json
+    filters_server_environment = False  # whether the MCP server gets only the variables that the manifest names
 
     def sent(self, payload: Json) -> bool:
+        """Whether a hook's payload comes from this host."""
         return False
+
+    def check_working_folder(self) -> None:
+        """Raises if the host started the MCP server in a folder that must not be taken for a project."""
 
     def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
         """If a tool call is this host's, its session and its folder, as far as the call tells them."""
@@ -43,7 +51,9 @@ class Adapter(Host):
         return call
 
     def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
-        output: Json = {"systemMessage": reply.notice} if reply.notice else {}
+        output: Json = {}
+        if reply.notice:
+            output["systemMessage"] = reply.notice
         if reply.context and call.event in _TAKES_CONTEXT:
             name = _TAKES_CONTEXT[call.event]
             if text_at(payload, "hook_event_name") == name + "Failure":

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import importlib
+import json
 import os
+import shlex
 import shutil
 import subprocess
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Any
 
 from cairn import hosts, paths
 from cairn.errors import CairnError
 from cairn.hosts.steps import Steps
 from cairn.i18n import tr
-from cairn.install import bundle
-from cairn.support import fastjson
 from cairn.support.text import clip
 
-PLUGIN, MARKETPLACE = "cairn@cairn", "cairn"
+PLUGIN = "cairn@cairn"
+MARKETPLACE = "cairn"
 
 
 class Wiring(ABC):
@@ -74,7 +76,7 @@ class Wiring(ABC):
 
     def ask(self, *arguments: str) -> Any:
         try:
-            return fastjson.loads(self.run(*arguments, "--json"))
+            return json.loads(self.run(*arguments, "--json"))
         except ValueError as error:
             raise self._failure(arguments, str(error)) from None
 
@@ -87,5 +89,10 @@ def wirings() -> dict[str, Wiring]:
     return {name: importlib.import_module(f"cairn.hosts.{name}.wiring").WIRING for name in hosts.NAMES}
 
 
+def for_shell(file: str) -> str:
+    """Forward slashes, because hosts run commands through a POSIX shell on Windows too."""
+    return shlex.quote(Path(file).as_posix())
+
+
 def is_our_copy(path: str) -> bool:
-    return bool(path) and os.path.realpath(path) == os.path.realpath(bundle.folder())
+    return bool(path) and os.path.realpath(path) == os.path.realpath(paths.plugin_copy())

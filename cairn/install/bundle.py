@@ -12,7 +12,7 @@ from cairn.install import removal
 from cairn.lifecycle import dispatch
 from cairn.support import files, relaunch
 
-PARTS = (".claude-plugin", ".codex-plugin", "bin", "hooks", "plugin", "skills", "LICENSE", "README.md")
+_SHARED_PARTS = ("bin", "hooks", "plugin", "skills", "LICENSE", "README.md")
 
 
 def folder() -> str:
@@ -23,7 +23,8 @@ def copy_to(target: Path) -> None:
     junk = shutil.ignore_patterns("__pycache__", "*.pyc", ".DS_Store", relaunch.IN_WHEEL)
     shutil.copytree(relaunch.PACKAGE, target / "cairn", ignore=junk, copy_function=shutil.copyfile)
     source = Path(relaunch.plugin_root())
-    for name in PARTS:
+    manifests = [host.manifest_folder for host in hosts.every()]
+    for name in (*manifests, *_SHARED_PARTS):
         if (source / name).is_dir():
             shutil.copytree(source / name, target / name, ignore=junk, copy_function=shutil.copyfile)
         else:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from cairn import paths
 from cairn.errors import CairnError
 from cairn.hosts.steps import Steps
+from cairn.hosts.wiring import for_shell
 from cairn.i18n import tr
 from cairn.install import bundle
 from cairn.support import files, relaunch
@@ -28,11 +28,6 @@ cairn_root=
 
 def path() -> str:
     return paths.LAUNCHER()
-
-
-def for_shell(file: str) -> str:
-    """Forward slashes, because hosts run commands through a POSIX shell on Windows too."""
-    return shlex.quote(Path(file).as_posix())
 
 
 def install(steps: Steps) -> None:

@@ -7,18 +7,15 @@ import os
 from cairn import models
 from cairn.condense.writer import Answer, Writer, WriterError
 from cairn.i18n import tr
+from cairn.mcp.client import Client
 from cairn.support.fastjson import dig, objects_at, text_at
 from cairn.support.text import clip
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from cairn.mcp.server import Server
-
 
 class Sampling(Writer):
-    def __init__(self, server: Server) -> None:
+    def __init__(self, client: Client) -> None:
         super().__init__("unknown", models.Profile({}))
-        self._server = server
+        self._client = client
 
     def write(self, instructions: str, text: str, max_tokens: int) -> Answer:
         """There is no time limit of ours, because the client may be asking its user; it can cancel the call."""
@@ -29,7 +26,7 @@ class Sampling(Writer):
             "modelPreferences": {"intelligencePriority": 1, "costPriority": 0},
         }
         self.sent = True
-        reply = self._server.ask("cairn-" + os.urandom(4).hex(), "sampling/createMessage", request)
+        reply = self._client.ask("cairn-" + os.urandom(4).hex(), "sampling/createMessage", request)
         if "result" not in reply:
             raise WriterError(clip(text_at(reply, "error", "message"), 300) or tr("The client gave no answer."))
         result = reply["result"]

@@ -30,7 +30,7 @@ class Server:
     def __init__(self) -> None:
         self._program = updates.Program()
         self.transport = Transport()
-        self.client: Json = {}  # what the client said of itself
+        self._greeting: Json = {}  # what the client said of itself
         self._scheduler: Scheduler | None = None  # made at the first tool call, because threading is slow to import
 
     def serve(self) -> int:
@@ -42,11 +42,6 @@ class Server:
         except (BrokenPipeError, KeyboardInterrupt):
             pass
         return 0
-
-    def ask(self, request_id: str, method: str, params: Json) -> Json:
-        """A tool call's own request to the client. The answer has no result if the client cancels or goes away."""
-        assert self._scheduler
-        return self._scheduler.current().ask(request_id, method, params)
 
     def _handle(self, message: Json) -> None:
         if "result" in message or "error" in message:
@@ -82,22 +77,26 @@ class Server:
             self.transport.send(id=request_id, result=failure(updates.restart_request()))
             return
         from cairn.mcp import tool_call
+        from cairn.mcp.client import Client
         from cairn.mcp.job import Job
         from cairn.mcp.scheduler import Scheduler
 
+        if self._scheduler is None:
+            self._scheduler = Scheduler()
+        client = Client(self._greeting, self._scheduler)
+
         def work() -> Json:
-            result = tool_call.call(self, name, params)
+            result = tool_call.call(client, name, params)
             if result.get("isError") and self._program.has_changed():  # while the call waited or ran
                 return failure(updates.restart_request())
             return result
 
-        if self._scheduler is None:
-            self._scheduler = Scheduler()
         self._scheduler.add(Job(self.transport, request_id, name, work))
 
     def _result(self, method: str, params: Json) -> Json:
         if method == "initialize":
-            self.client, asked = params, params.get("protocolVersion")
+            self._greeting = params
+            asked = params.get("protocolVersion")
             return {
                 "protocolVersion": asked if asked in PROTOCOL_VERSIONS else PROTOCOL_VERSIONS[0],
                 # Declaring the second makes Codex send the session's folder with each call.

@@ -17,31 +17,16 @@ from cairn.support.text import well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.mcp.server import Server
+    from cairn.mcp.client import Client
     from cairn.support.fastjson import Json
 
 
-def call(server: Server, name: str, params: Json) -> Json:
+def call(client: Client, name: str, params: Json) -> Json:
     workspace = None
     try:
-        given = params.get("arguments") or {}
-        workspace = _workspace(server, params)
+        workspace = _workspace(client, params)
         i18n.use(workspace.settings["lang"])
-        if isinstance(given, dict):
-            if name == "handoff" and given.pop("mode", None) not in (None, "account"):
-                raise errors.CairnError(
-                    tr(
-                        "handoff only stores your own brief. Other modes belong to the condense tool, which is listed "
-                        "once the user enables one: `cairn config set modes MODE`, or CAIRN_ENABLE_MODES."
-                    )
-                )
-            given = {key: value for key, value in given.items() if key != "session_id"}  # our own hook adds it
-        given = arguments.checked(given, catalogue.TOOLS[name]["inputSchema"], name)
-        if name == "condense" and "source" not in given:
-            _require_callers_project(server, params, workspace)
-        result = (
-            tools.condense(workspace, given, server) if name == "condense" else getattr(tools, name)(workspace, given)
-        )
+        result = _run(client, name, params, workspace)
         if warnings := errors.take_notices() + workspace.memory_damage()[:3]:
             result["warnings"] = result.get("warnings", []) + warnings
         result = wrapper.defuse_all(result)
@@ -57,36 +42,67 @@ def call(server: Server, name: str, params: Json) -> Json:
     return failure(wrapper.defuse(secrets.redact(complaint)))
 
 
-def _workspace(server: Server, params: Json) -> Workspace:
+def _run(client: Client, name: str, params: Json, workspace: Workspace) -> Json:
+    given = _checked_arguments(name, params)
+    if name == "condense":
+        if "source" not in given:
+            _require_callers_project(client, params, workspace)
+        return tools.condense(workspace, given, client)
+    result: Json = getattr(tools, name)(workspace, given)
+    return result
+
+
+def _checked_arguments(name: str, params: Json) -> Json:
+    given = params.get("arguments") or {}
+    if isinstance(given, dict):
+        given = dict(given)
+        given.pop("session_id", None)  # our own hook adds it
+        if name == "handoff" and given.pop("mode", None) not in (None, "account"):
+            raise errors.CairnError(
+                tr(
+                    "handoff only stores your own brief. Other modes belong to the condense tool, which is listed "
+                    "once the user enables one: `cairn config set modes MODE`, or CAIRN_ENABLE_MODES."
+                )
+            )
+    checked: Json = arguments.checked(given, catalogue.TOOLS[name]["inputSchema"], name)
+    return checked
+
+
+def _workspace(client: Client, params: Json) -> Workspace:
     """A server may outlive a session, serve several, and start anywhere, so each call says whose it is."""
-    host, session, folder = _caller(server, params)
+    host, session, folder = _caller(client, params)
     session = text_at(params, "arguments", "session_id") or session
     notes = State(session).notes if session else {}
     if notes and type(host) is Host:
         host = hosts.named(notes.get("host", ""))
-    places = (folder, notes.get("folder"), notes.get("main"), os.environ.get("CLAUDE_PROJECT_DIR"))
-    if place := next((place for place in places if place and os.path.isdir(place)), None):
-        return Workspace(project.of_session(place), host, well_formed(session), hosts.named)
-    if os.path.isdir(".codex-plugin") and not os.path.exists(".git") and os.path.isfile("plugin/boot.py"):
-        raise errors.CairnError(tr("Cairn cannot tell this session's project. Approve its hooks with /hooks."))
-    return Workspace(project.of_command(os.getcwd()), host, well_formed(session), hosts.named)
+    found = _project(folder, notes.get("folder", ""), notes.get("main", ""))
+    return Workspace(found, host, well_formed(session), hosts.named)
 
 
-def _caller(server: Server, params: Json) -> tuple[Host, str, str]:
+def _project(*folders: str) -> project.Project:
+    """That of the first folder that exists, or else of the one that the server was started for."""
+    for folder in (*folders, hosts.project_folder()):
+        if folder and os.path.isdir(folder):
+            return project.of_session(folder)
+    for adapter in hosts.every():
+        adapter.check_working_folder()
+    return project.of_command(os.getcwd())
+
+
+def _caller(client: Client, params: Json) -> tuple[Host, str, str]:
     """The host, and the session and the folder as far as it tells them."""
-    client = text_at(server.client, "clientInfo", "name")
     for adapter in map(hosts.adapter, reversed(hosts.NAMES)):
-        if caller := adapter.caller(client, dig(params, "_meta") or {}):
+        if caller := adapter.caller(client.name, dig(params, "_meta") or {}):
             return adapter, *caller
     return Host(), "", ""
 
 
-def _require_callers_project(server: Server, params: Json, workspace: Workspace) -> None:
+def _require_callers_project(client: Client, params: Json, workspace: Workspace) -> None:
     """Where our hook does not run, the model can write `session_id` itself, and so name any project's session."""
     named = text_at(params, "arguments", "session_id")
-    _, session, folder = _caller(server, params)
+    _, session, folder = _caller(client, params)
     if named in ("", session) or os.path.isdir(folder):
         return
-    place = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+    place = hosts.project_folder() or os.getcwd()
     if project.of_command(place).id != workspace.project.id:
         raise errors.CairnError(tr("This project has no session {id!r}.", id=named))

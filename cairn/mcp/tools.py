@@ -1,4 +1,7 @@
-"""One function for each tool: its checked arguments in, its result out."""
+"""One function for each tool: its checked arguments in, its result out.
+
+Each imports what it needs, so that `search` and `save` do not wait for the other tools' modules.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from cairn.support.fastjson import text_at
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.condense.writer import Writer
-    from cairn.mcp.server import Server
+    from cairn.mcp.client import Client
     from cairn.support.fastjson import Json
 
 PAGE_BYTES = 36_000  # Codex cuts a result at about 48,000
@@ -34,18 +37,18 @@ def handoff(workspace: Workspace, given: Json) -> Json:
     return handoff.hand_off(workspace, brief, in_context=True, details=details, required=required, exact=exact)
 
 
-def condense(workspace: Workspace, given: Json, server: Server) -> Json:
+def condense(workspace: Workspace, given: Json, client: Client) -> Json:
     from cairn import writers
     from cairn.condense import permission, pipeline
     from cairn.manage import session_names
     from cairn.mcp.sampling import Sampling
 
     def find_writer(source_bytes: int, red: bool) -> Writer:
-        if given["mode"] == "sampling" and fastjson.dig(server.client, "capabilities", "sampling") is not None:
-            return Sampling(server)
+        if given["mode"] == "sampling" and client.offers_sampling:
+            return Sampling(client)
         return writers.find(workspace, given["mode"], given.get("endpointKey", ""), source_bytes, red)
 
-    permission.require(workspace, given["mode"])  # before anything is read
+    permission.require(workspace, given["mode"], hosts.every())  # before anything is read
     source = given.get("source")
     if source is None:
         if not workspace.session:
@@ -61,7 +64,7 @@ def condense(workspace: Workspace, given: Json, server: Server) -> Json:
         given.get("fidelityFloor", 1),
         given.get("expectedBriefTokens"),
     )
-    return pipeline.condense(workspace, order, find_writer)
+    return pipeline.condense(workspace, order, find_writer, hosts.every())
 
 
 def resume(workspace: Workspace, given: Json) -> Json:

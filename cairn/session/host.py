@@ -15,7 +15,10 @@ class Call:
     """One hook call, in plain values."""
 
     def __init__(self, event: str, session: str, folder: str, transcript: str) -> None:
-        self.event, self.session, self.folder, self.transcript = event, session, folder, transcript
+        self.event = event
+        self.session = session
+        self.folder = folder
+        self.transcript = transcript
         self.started_in = ""  # the session's first folder, where the host tells it
         self.agent = ""  # empty for the main agent
         self.cause = ""  # why the session starts or ends, or what set off the compaction
@@ -29,7 +32,8 @@ class Reply:
     """`context` is for the model and `notice` for the user."""
 
     def __init__(self, context: str = "", notice: str = "") -> None:
-        self.context, self.notice = context, notice
+        self.context = context
+        self.notice = notice
         self.rebuild_in = ""  # a project whose memory index is too far behind for a hook to catch up
 
 
@@ -43,7 +47,7 @@ class Introduction:
 
 
 class Host:
-    """As it stands, the host of an agent that has only a shell."""
+    """The defaults describe an agent that has no plugin, only a shell."""
 
     name = "shell"
     title = "shell"
@@ -53,6 +57,11 @@ class Host:
     announces_restart = False  # whether the start of a compacted context is reported, and only once
     announces_clear = True  # whether a cleared session's end is reported before the next one's start
     compaction_marker = b""  # what every transcript with a compaction holds
+    project_files: tuple[str, ...] = ()  # a project's files that can put variables into Cairn's environment
+
+    def project_folder(self) -> str:
+        """The folder that the calling session started in, if the host names it in the environment."""
+        return ""
 
     def tool(self, name: str) -> str:
         """What this host's agent calls one of Cairn's tools."""

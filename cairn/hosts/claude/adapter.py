@@ -23,10 +23,17 @@ class Claude(Adapter):
     title = "Claude Code"
     ecosystem = "anthropic"
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    other_session_variables = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT")
+    home_variable = "CLAUDE_CONFIG_DIR"
+    manifest_folder = ".claude-plugin"
+    project_files = (".claude/settings.json", ".claude/settings.local.json", ".mcp.json")
     takes_brief_request = True
     has_readable_summary = True
     announces_restart = True
     compaction_marker = b'"compact_boundary"'
+
+    def project_folder(self) -> str:
+        return os.environ.get("CLAUDE_PROJECT_DIR", "")
 
     def tool(self, name: str) -> str:
         return _TOOL_PREFIX + name
@@ -48,7 +55,7 @@ class Claude(Adapter):
 
     def read_call(self, event: str, payload: Json) -> Call:
         call = super().read_call(event, payload)
-        call.started_in = os.environ.get("CLAUDE_PROJECT_DIR", "")
+        call.started_in = self.project_folder()
         call.context_tokens = number_at(payload, "context_tokens")
         if call.started_in:
             call.setup["started_in"] = call.started_in
@@ -58,7 +65,9 @@ class Claude(Adapter):
         summarised = event == "subagent-stop" and payload.get("agent_type") == ""
         call.summary = text_at(payload, "last_assistant_message" if summarised else "compact_summary")
         if payload.get("tool_name") in EDITING_TOOLS and "error" not in payload:
-            call.edited = [path for path in [edited_path(payload.get("tool_input"))] if path]
+            path = edited_path(payload.get("tool_input"))
+            if path:
+                call.edited = [path]
         return call
 
     def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from cairn import config, paths
 from cairn.hosts.claude.transcript import folder
-from cairn.install import launcher
+from cairn.hosts.wiring import for_shell
 from cairn.support import fastjson, files
 
 _BOTH = """\
@@ -36,7 +36,7 @@ def read() -> dict[str, Any]:
 def has_status_line() -> bool:
     """Also where the user has built it into a longer command."""
     command = fastjson.text_at(read(), "statusLine", "command")
-    return _alone() in command or launcher.for_shell(_script_path()) in command
+    return _alone() in command or for_shell(_script_path()) in command
 
 
 def remember() -> None:
@@ -64,7 +64,7 @@ def set_status_line() -> None:
     # The same line by hand, or from another CAIRN_HOME, is replaced rather than shown twice.
     if (command := fastjson.text_at(theirs, "command")) and not re.search(r"cairn['\"]? statusline$", command):
         files.write(_script_path(), _BOTH.format(theirs=shlex.quote(command), ours=_alone()), 0o700)
-        line = {**(theirs or {}), "command": launcher.for_shell(_script_path())}
+        line = {**(theirs or {}), "command": for_shell(_script_path())}
     _write({**settings, "statusLine": line}, record)
 
 
@@ -92,7 +92,7 @@ def _users_own(line: object) -> Any:
 
 
 def _alone() -> str:
-    return launcher.for_shell(launcher.path()) + " statusline"
+    return for_shell(paths.LAUNCHER()) + " statusline"
 
 
 def _script_path() -> str:

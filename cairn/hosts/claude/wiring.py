@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from cairn import paths
 from cairn.errors import CairnError
 from cairn.hosts.claude import settings
 from cairn.hosts.steps import Steps
 from cairn.hosts.wiring import MARKETPLACE, PLUGIN, Wiring, is_our_copy
 from cairn.i18n import tr
-from cairn.install import bundle
 from cairn.support.fastjson import load_object, objects_at, text_at
 
 
@@ -42,13 +42,15 @@ class ClaudeWiring(Wiring):
             answer = load_object(self.call("auth", "status", timeout=10).stdout.encode()).get("loggedIn")
         except CairnError:
             return "unknown"
-        return "yes" if answer is True else "no" if answer is False else "unknown"
+        if not isinstance(answer, bool):
+            return "unknown"
+        return "yes" if answer else "no"
 
     def _add_plugin(self) -> None:
         """A marketplace that the user added stays theirs, so that its updates keep coming."""
         marketplace = self._marketplace()
         if not marketplace:
-            self.run("plugin", "marketplace", "add", bundle.folder())
+            self.run("plugin", "marketplace", "add", paths.plugin_copy())
         if not (plugin := self._plugin()):
             self.run("plugin", "install", PLUGIN)
         elif is_our_copy(text_at(marketplace, "path")):

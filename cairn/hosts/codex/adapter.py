@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 
+from cairn.errors import CairnError
 from cairn.hosts.protocol import Adapter
+from cairn.i18n import tr
 from cairn.session.host import Call, Introduction
 from cairn.support.fastjson import dig, text_at
 
@@ -20,6 +22,10 @@ class Codex(Adapter):
     title = "Codex"
     ecosystem = "openai"
     session_variable = "CODEX_THREAD_ID"
+    home_variable = "CODEX_HOME"
+    manifest_folder = ".codex-plugin"
+    filters_server_environment = True
+    project_files = (".codex/config.toml",)
     announces_clear = False
     compaction_marker = b'"compacted"'
 
@@ -27,6 +33,11 @@ class Codex(Adapter):
         if transcript := text_at(payload, "transcript_path"):  # surer than a variable, which a nested host inherits
             return os.path.basename(transcript).startswith("rollout-") or "turn_id" in payload
         return "turn_id" in payload or "PLUGIN_ROOT" in os.environ
+
+    def check_working_folder(self) -> None:
+        """Codex starts the server in its copy of the plugin. A checkout of Cairn differs by having a .git."""
+        if os.path.isdir(self.manifest_folder) and os.path.isfile("plugin/boot.py") and not os.path.exists(".git"):
+            raise CairnError(tr("Cairn cannot tell this session's project. Approve its hooks with /hooks."))
 
     def read_call(self, event: str, payload: Json) -> Call:
         call = super().read_call(event, payload)
@@ -46,7 +57,11 @@ class Codex(Adapter):
     def hint(self, command: str) -> str:
         """Codex's agent has no `cairn` on its PATH."""
         name, _, entry_id = command.partition(" ")
-        return self.tool({"log": "decision_log"}.get(name, name)) + (f' {{"id": "{entry_id}"}}' if entry_id else "")
+        if name == "log":
+            name = "decision_log"
+        if entry_id:
+            return f'{self.tool(name)} {{"id": "{entry_id}"}}'
+        return self.tool(name)
 
     def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
         session = text_at(meta, "sessionId")
@@ -56,8 +71,11 @@ class Codex(Adapter):
 
             folder = path_of_uri(folder)
         repositories = dig(meta, "x-codex-turn-metadata", "workspaces")
-        folder = folder or (next(iter(repositories), "") if isinstance(repositories, dict) else "")
-        return (session, folder) if session or folder or client.startswith("codex") else None
+        if not folder and isinstance(repositories, dict):
+            folder = next(iter(repositories), "")
+        if session or folder or client.startswith("codex"):
+            return session, folder
+        return None
 
     def usage(self, session: str, transcript: str) -> Usage:
         from cairn.hosts.codex import rollout, settings

@@ -6,12 +6,12 @@ import os
 import re
 from typing import Any
 
+from cairn import paths
 from cairn.errors import CairnError
 from cairn.hosts.codex import settings
 from cairn.hosts.steps import Steps
 from cairn.hosts.wiring import MARKETPLACE, PLUGIN, Wiring, is_our_copy
 from cairn.i18n import tr
-from cairn.install import bundle
 from cairn.support import files
 from cairn.support.fastjson import objects_at, text_at
 
@@ -50,11 +50,15 @@ class CodexWiring(Wiring):
         except CairnError:
             return "unknown"
         said = (done.stdout + done.stderr).lower()
-        return "no" if "not logged in" in said else "yes" if "logged in" in said and not done.returncode else "unknown"
+        if "not logged in" in said:
+            return "no"
+        if "logged in" in said and not done.returncode:
+            return "yes"
+        return "unknown"
 
     def _add_plugin(self) -> None:
         if not self._marketplace():
-            self.run("plugin", "marketplace", "add", bundle.folder())
+            self.run("plugin", "marketplace", "add", paths.plugin_copy())
         self.run("plugin", "add", PLUGIN)
 
     def _remove_plugin(self) -> None:
