@@ -23,7 +23,7 @@ MAX_REQUEST_BYTES = 1999  # and the newline after it
 
 
 def before(workspace: Workspace, call: Call, state: State) -> Reply:
-    attempt(call.event, lambda: state.update(compacting=True, summary=""))
+    attempt(call.event, state.compaction.begin)
     attempt(call.event, lambda: history_sync.own(workspace, call.transcript, history_sync.AT_COMPACTION))
     if not workspace.host.takes_brief_request:
         return Reply()
@@ -34,24 +34,27 @@ def before(workspace: Workspace, call: Call, state: State) -> Reply:
 
 def preview(call: Call, state: State) -> None:
     """Keeps the summary for the injection, which is composed before the brief is stored."""
-    if state.notes.get("compacting") or "<summary>" in call.summary or "<cairn-brief>" in call.summary:
+    if state.compaction.is_running or "<summary>" in call.summary or "<cairn-brief>" in call.summary:
         from cairn.brief import summary
 
-        state.update(summary=summary.kept_by_host(secrets.redact(call.summary[:200_000])))
+        state.compaction.keep_summary(summary.kept_by_host(secrets.redact(call.summary[:200_000])))
 
 
 def after(workspace: Workspace, call: Call, state: State) -> Reply:
     if not workspace.host.announces_restart:
-        # The session's restart may be reported twice or not at all, so whichever hook comes next pays.
-        with state as notes:
-            notes.update(owed=True, paid=False, compacting=False)
+        # The host may report the restart twice or not at all, so the next hook of any kind injects.
+        state.compaction.end_with_injection_due()
         return Reply()
-    notice = _keep(workspace, call, state) if call.summary.strip() else ""
-    # The host shows a hook's output after a manual compaction only; otherwise the next hook says it.
+    notice = ""
+    if call.summary.strip():
+        notice = _keep(workspace, call, state)
+    # The host shows this hook's output after a manual compaction only; otherwise the next hook shows it.
     if call.cause == "manual":
         notice = " ".join([notice, *errors.take_notices()]).strip()
-    later = notice if call.cause != "manual" else ""
-    attempt(call.event, lambda: state.update(compacting=False, summary="", notice=later))
+        for_next_hook = ""
+    else:
+        for_next_hook = notice
+    attempt(call.event, lambda: state.compaction.end(for_next_hook))
     return Reply(notice=notice)
 
 
@@ -83,7 +86,7 @@ def request(standing: list[Entry]) -> str:
 
 
 def _standing(workspace: Workspace, state: State) -> list[Entry]:
-    """The chain's own entries, then the other decisions that its context was given. Never another chain's task."""
+    """The constraints that bind this session, its own decisions, and the other decisions that it was given."""
     ledger = workspace.ledger
     constraints = [entry for holder in compose.binding(workspace) for entry in ledger.held(holder, "constraint", 40)]
     given = [entry for entry in map(ledger.get, state.notes.get("given", [])[:80]) if entry and entry.is_current]
@@ -97,7 +100,8 @@ def _keep(workspace: Workspace, call: Call, state: State) -> str:
     from cairn.brief import MAX_BYTES, MAX_ITEMS, summary
     from cairn.capture import intake, quotes
 
-    text, origin = secrets.redact(call.summary[-MAX_BYTES:]), workspace.origin()
+    text = secrets.redact(call.summary[-MAX_BYTES:])
+    origin = workspace.origin()
     corrections: list[Json] = []
     attempt(call.event, lambda: history_sync.note_compaction(workspace, summary=summary.kept_by_host(text)))
     try:

@@ -18,12 +18,79 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-EVENTS = (
-    *("session-start", "pre-compact", "post-compact", "prompt", "pre-tool", "tool", "stop"),
-    *("subagent-start", "subagent-stop", "session-end"),
-)
-_SHOWN = ("session-start", "prompt", "tool", "stop")  # the hooks whose notice both hosts show
+    Handler = Callable[[Workspace, Call, State], Reply]
+
 PATIENCE = 1.0  # seconds that a hook waits for a locked store; Claude Code ends SessionEnd hooks at 1.5
+_SHOWN = ("session-start", "prompt", "tool", "stop")  # the hooks whose notice both hosts show
+
+
+def _start(workspace: Workspace, call: Call, state: State) -> Reply:
+    from cairn.lifecycle import start
+
+    return start.begin(workspace, call, state)
+
+
+def _ask_for_brief(workspace: Workspace, call: Call, state: State) -> Reply:
+    from cairn.lifecycle import compaction
+
+    return compaction.before(workspace, call, state)
+
+
+def _store_brief(workspace: Workspace, call: Call, state: State) -> Reply:
+    from cairn.lifecycle import compaction
+
+    return compaction.after(workspace, call, state)
+
+
+def _preview_summary(workspace: Workspace, call: Call, state: State) -> Reply:
+    if call.summary:
+        from cairn.lifecycle import compaction
+
+        compaction.preview(call, state)
+    return Reply()
+
+
+def _end_turn(workspace: Workspace, call: Call, state: State) -> Reply:
+    if files.size_of(call.transcript):
+        _record_history(workspace, call)
+    return Reply(notice=mid_turn.unseen_notice(state))
+
+
+def _end_session(workspace: Workspace, call: Call, state: State) -> Reply:
+    if call.cause == "clear":
+        recent.note(workspace.project, call.session, workspace.host.name, call.transcript, cleared=True)
+    if files.size_of(call.transcript):
+        from cairn.lifecycle import sweep
+
+        _record_history(workspace, call)
+        errors.attempt(call.event, lambda: sweep.sweep(workspace))
+    return Reply()
+
+
+def _nothing(workspace: Workspace, call: Call, state: State) -> Reply:
+    return Reply()
+
+
+_FOR_MAIN_AGENT: dict[str, Handler] = {
+    "session-start": _start,
+    "pre-compact": _ask_for_brief,
+    "post-compact": _store_brief,
+    "prompt": mid_turn.for_main_agent,
+    "pre-tool": _nothing,  # the host's adapter answers it
+    "tool": mid_turn.for_main_agent,
+    "stop": _end_turn,
+    "subagent-start": mid_turn.constraints_for_subagent,
+    "subagent-stop": _preview_summary,
+    "session-end": _end_session,
+}
+_FOR_SUBAGENT: dict[str, Handler] = {
+    "post-compact": mid_turn.note_subagent_compaction,
+    "prompt": mid_turn.for_subagent,
+    "tool": mid_turn.for_subagent,
+    "subagent-start": mid_turn.constraints_for_subagent,
+    "subagent-stop": _preview_summary,
+}
+EVENTS = tuple(_FOR_MAIN_AGENT)
 
 
 def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply | None:
@@ -33,23 +100,46 @@ def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply |
     i18n.use(workspace.settings["lang"])
     if not workspace.settings["enabled"]:
         return _while_off(workspace, call)
-    if os.path.exists(paths.WITHHELD(project=workspace.project.id, key=digest(os.path.basename(call.transcript)))):
-        from cairn.session import withheld
-
-        errors.attempt(call.event, lambda: withheld.note_on(workspace.project, call))
-    known = [state.notes.get(key, "") for key in ("project", "folder", "transcript")]
-    if call.event == "session-start" or known != [workspace.project.id, workspace.project.folder, call.transcript]:
-        errors.attempt(call.event, lambda: _enrol(workspace, call, state))
-    if not call.agent:  # a subagent may run another model
-        errors.attempt(call.event, lambda: state.update(**call.setup))
-    problems = workspace.settings.all_problems() if call.event == "session-start" else []
-    for problem in problems:
-        errors.log(call.event, problem)
-    reply = _dispatch(workspace, call, state)
-    if call.event in _SHOWN and not call.agent:
+    _note_switched_on(workspace, call)
+    if call.agent:
+        _log_problems(workspace, call)
+        return _FOR_SUBAGENT.get(call.event, _nothing)(workspace, call, state)
+    _update_notes(workspace, call, state)
+    problems = _log_problems(workspace, call)
+    reply = _FOR_MAIN_AGENT[call.event](workspace, call, state)
+    if call.event in _SHOWN:
         notices = [f"Cairn: {notice}" for notice in problems + errors.take_notices()]
         reply.notice = "\n".join(filter(None, [reply.notice, *notices]))
     return reply
+
+
+def _note_switched_on(workspace: Workspace, call: Call) -> None:
+    marks = paths.WITHHELD(project=workspace.project.id, key=digest(os.path.basename(call.transcript)))
+    if os.path.exists(marks):
+        from cairn.session import withheld
+
+        errors.attempt(call.event, lambda: withheld.note_on(workspace.project, call))
+
+
+def _update_notes(workspace: Workspace, call: Call, state: State) -> None:
+    is_enrolled = (
+        state.notes.get("project", "") == workspace.project.id
+        and state.notes.get("folder", "") == workspace.project.folder
+        and state.notes.get("transcript", "") == call.transcript
+    )
+    if call.event == "session-start" or not is_enrolled:
+        errors.attempt(call.event, lambda: _enrol(workspace, call, state))
+    errors.attempt(call.event, lambda: state.update(**call.setup))
+
+
+def _log_problems(workspace: Workspace, call: Call) -> list[str]:
+    """Logs and returns what is wrong with the settings, at a session's start only."""
+    if call.event != "session-start":
+        return []
+    problems = workspace.settings.all_problems()
+    for problem in problems:
+        errors.log(call.event, problem)
+    return problems
 
 
 def _while_off(workspace: Workspace, call: Call) -> Reply | None:
@@ -68,43 +158,16 @@ def last_run_path(host: str) -> str:
     return paths.LAST_HOOK(name=host)
 
 
-def _dispatch(workspace: Workspace, call: Call, state: State) -> Reply:
-    if call.event in ("prompt", "tool"):
-        return mid_turn.during(workspace, call, state)
-    if call.event == "subagent-start":
-        return mid_turn.for_subagent(workspace, call, state)
-    if call.event == "subagent-stop" and call.summary:
-        from cairn.lifecycle import compaction
+def _record_history(workspace: Workspace, call: Call) -> None:
+    from cairn.session import history_sync
 
-        compaction.preview(call, state)
-    if call.agent:  # a subagent's compaction is its own affair
-        if call.event == "post-compact":
-            state.claim(call.agent, "compacted")
-        return Reply()
-    if call.event == "session-start":
-        from cairn.lifecycle import start
-
-        return start.begin(workspace, call, state)
-    if call.event in ("pre-compact", "post-compact"):
-        from cairn.lifecycle import compaction
-
-        return (compaction.before if call.event == "pre-compact" else compaction.after)(workspace, call, state)
-    if call.event == "session-end" and call.cause == "clear":
-        recent.note(workspace.project, call.session, workspace.host.name, call.transcript, cleared=True)
-    if call.event in ("stop", "session-end") and files.size_of(call.transcript):
-        from cairn.session import history_sync
-
-        errors.attempt(call.event, lambda: history_sync.own(workspace, call.transcript, history_sync.AT_TURN_END))
-        if call.event == "session-end":
-            from cairn.lifecycle import sweep
-
-            errors.attempt(call.event, lambda: sweep.sweep(workspace))
-    return Reply(notice=mid_turn.unseen_notice(state) if call.event == "stop" else "")
+    errors.attempt(call.event, lambda: history_sync.own(workspace, call.transcript, history_sync.AT_TURN_END))
 
 
 def _project_of(call: Call, state: State) -> project.Project:
     """The project that the session started in, wherever its agent has gone since."""
-    here, first = project.of_session(call.folder), call.started_in
+    here = project.of_session(call.folder)
+    first = call.started_in
     known = state.notes.get("folder", "")
     if known and not os.path.isdir(first or call.folder):  # its worktree was removed
         return project.of_session(known if os.path.isdir(known) else state.notes["main"])
@@ -113,19 +176,16 @@ def _project_of(call: Call, state: State) -> project.Project:
     if not first or first == call.folder:
         return here
     started = project.of_session(first)
-    return here if here.key == started.key else started  # the agent may have entered another worktree
+    if here.key == started.key:  # the agent may have entered another worktree of the same project
+        return here
+    return started
 
 
 def _enrol(workspace: Workspace, call: Call, state: State) -> None:
-    here, host = workspace.project, workspace.host.name
-    if call.agent:
-        return
+    here = workspace.project
+    host = workspace.host.name
     here.register()
-    with state as notes:
-        if notes.get("project", here.id) != here.id:
-            notes.clear()
-        notes.update(project=here.id, folder=here.folder, main=here.lasting_folder, host=host)
-        notes["transcript"] = call.transcript
+    state.enrol(here, host, call.transcript)
     recent.note(here, call.session, host, call.transcript)
     files.write(last_run_path(host), call.event)
     prune_session_files()

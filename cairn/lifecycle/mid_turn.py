@@ -5,32 +5,44 @@ from __future__ import annotations
 from cairn import errors, wrapper, zone
 from cairn.i18n import tr
 from cairn.session.host import Call, Reply
-from cairn.session.state import State
+from cairn.session.state import MAIN_AGENT, State
 from cairn.session.workspace import Workspace
 
 SUBAGENT_BYTES = 1000
 
 
-def during(workspace: Workspace, call: Call, state: State) -> Reply:
+def for_main_agent(workspace: Workspace, call: Call, state: State) -> Reply:
     """At a prompt, and after a tool call."""
-    if (state.notes.get("owed") or state.notes.get("postponed")) and not call.agent:
+    compaction = state.compaction
+    if compaction.is_injection_due or compaction.postponed_start:
         from cairn.lifecycle import start
 
         return start.begin(workspace, call, state)
+    if call.event == "prompt":
+        compaction.next_prompt()
+    parts = [_corrections(state), _nudge(workspace, call, state)]
+    if call.edited:
+        errors.attempt(call.event, lambda: parts.append(_notes_on_edit(workspace, call, state)))
+    return Reply("\n".join(filter(None, parts)), unseen_notice(state))
+
+
+def for_subagent(workspace: Workspace, call: Call, state: State) -> Reply:
+    """At a subagent's prompt, and after its tool call."""
     parts = []
-    if call.agent and state.take_back(call.agent, "compacted"):  # which dropped what it was told at its start
-        parts.append(for_subagent(workspace, call, state).context)
-    if not call.agent:
-        state.update(paid=state.notes.get("paid") and call.event != "prompt")
-        parts.append(_corrections(state))
-        parts.append(_nudge(workspace, call, state))
-    if call.edited and call.agent:
+    if state.take_back(call.agent, "compacted"):
+        parts.append(constraints_for_subagent(workspace, call, state).context)
+    if call.edited:
         from cairn.session import history_sync
 
         errors.attempt(call.event, lambda: history_sync.subagents_edits(workspace, call.agent, call.edited))
-    if call.edited:
         errors.attempt(call.event, lambda: parts.append(_notes_on_edit(workspace, call, state)))
-    return Reply("\n".join(filter(None, parts)), "" if call.agent else unseen_notice(state))
+    return Reply("\n".join(filter(None, parts)))
+
+
+def note_subagent_compaction(workspace: Workspace, call: Call, state: State) -> Reply:
+    """The compaction dropped the constraints that the subagent was given, so its next hook repeats them."""
+    state.claim(call.agent, "compacted")
+    return Reply()
 
 
 def _corrections(state: State) -> str:
@@ -50,27 +62,30 @@ def _notes_on_edit(workspace: Workspace, call: Call, state: State) -> str:
 
 
 def unseen_notice(state: State) -> str:
-    notice: str = state.notes.get("notice", "")
+    notice = state.notes.get("notice", "")
     state.update(notice="")
     return notice
 
 
-def for_subagent(workspace: Workspace, call: Call, state: State) -> Reply:
+def constraints_for_subagent(workspace: Workspace, call: Call, state: State) -> Reply:
     from cairn.inject import compose
 
     text = compose.for_subagent(workspace, SUBAGENT_BYTES)
-    return Reply(text if text and state.claim(call.agent, "constraints") else "")
+    if not text:
+        return Reply()
+    is_first = state.claim(call.agent, "constraints")
+    return Reply(text if is_first else "")
 
 
 def _nudge(workspace: Workspace, call: Call, state: State) -> str:
-    """Never at Stop: blocking there would bury the answer and keep a headless run alive."""
+    """Asks for a handoff when the context is nearly full. Not done at Stop, which would keep a headless run alive."""
     wanted = workspace.settings["nudge"]
     if wanted is None:
         wanted = not workspace.host.takes_brief_request
-    if not wanted or not call.transcript or state.has_said("", "nudge"):
+    if not wanted or not call.transcript or state.has_said(MAIN_AGENT, "nudge"):
         return ""
     fraction = workspace.usage(call.transcript).fraction
-    if not fraction or zone.zone_of(fraction) != "red" or not state.claim("", "nudge"):
+    if not fraction or zone.zone_of(fraction) != "red" or not state.claim(MAIN_AGENT, "nudge"):
         return ""
     request = tr(
         "Cairn: the context is {percent}% full and will soon be compacted. Call {tool} once now, with "

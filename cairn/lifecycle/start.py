@@ -14,13 +14,22 @@ from cairn.session import history_sync, recent
 from cairn.session.host import Call, Reply
 from cairn.session.state import State
 from cairn.session.workspace import Workspace
+from cairn.support.records import record
 
 CLEAR_WINDOW = 60  # seconds within which a session that ended by /clear is taken for the predecessor
+MAX_ANCESTORS = 10  # remembered beyond the predecessor
+
+
+@record
+class _Injection:
+    text: str
+    ids: list[str]  # of the ledger entries in the text
+    is_new_context: bool  # whether earlier injections are gone from the context
 
 
 def begin(workspace: Workspace, call: Call, state: State) -> Reply:
     """Also called by a later hook, if the start was not reported or could not read the ledger."""
-    postponed = state.notes.get("postponed", {})
+    postponed = state.compaction.postponed_start
     if postponed and (call.event != "session-start" or call.cause == "resume"):
         call.cause = postponed["cause"]
         predecessor = postponed["predecessor"]
@@ -29,7 +38,7 @@ def begin(workspace: Workspace, call: Call, state: State) -> Reply:
     now = time.time()
     try:
         bookmark = _catch_up(workspace, call)
-        text, given, fresh_context = _compose(workspace, call, state, predecessor)
+        injection = _compose(workspace, call, state, predecessor)
     except CairnError as error:
         return _postpone(call, state, predecessor, error)
     except BaseException as interruption:
@@ -38,17 +47,12 @@ def begin(workspace: Workspace, call: Call, state: State) -> Reply:
         return _postpone(call, state, predecessor, ledger_repair.hand_over(workspace, interruption))
 
     def remember() -> None:
-        with state as notes:
-            earlier = [] if fresh_context else notes.get("given", [])
-            notes.update(told=now, bookmark=bookmark, given=list(dict.fromkeys(earlier + given)))
-            notes.update(summary="", postponed=None)
-            notes.update(owed=False, paid=notes.get("owed") or (notes.get("paid") and call.cause != "compact"))
-            if fresh_context:
-                notes.get("said", {}).pop("", None)
+        state.note_injection(call.cause, now, bookmark, injection.ids, is_new_context=injection.is_new_context)
 
     attempt(call.event, remember)
-    reply = Reply(text)
-    reply.rebuild_in = workspace.project.worktree if workspace.memory_wants_rebuild else ""
+    reply = Reply(injection.text)
+    if workspace.memory_wants_rebuild:
+        reply.rebuild_in = workspace.project.worktree
     return reply
 
 
@@ -62,34 +66,47 @@ def _catch_up(workspace: Workspace, call: Call) -> str:
 
 
 def _postpone(call: Call, state: State, predecessor: str, error: CairnError) -> Reply:
-    is_told = bool(state.notes.get("postponed")) and call.event != "session-start"
+    is_told = bool(state.compaction.postponed_start) and call.event != "session-start"
     if is_told:
         return Reply()
     errors.log(call.event, error)
-    attempt(call.event, lambda: state.update(postponed={"cause": call.cause, "predecessor": predecessor}))
+    attempt(call.event, lambda: state.compaction.postpone(call.cause, predecessor))
     notice = tr("Cairn cannot read its ledger, and will give the session its notes once it can. {cause}", cause=error)
     return Reply(notice=notice)
 
 
-def _compose(workspace: Workspace, call: Call, state: State, predecessor: str) -> tuple[str, list[str], bool]:
-    notes = state.notes
-    if call.cause == "compact" and notes.get("paid"):
-        return "", [], False
-    if call.cause == "compact" or notes.get("owed"):
-        text, given = compose.after_compaction(workspace, notes.get("summary", ""), call.transcript)
-        attempt(call.event, lambda: history_sync.note_compaction(workspace, text))
-        return text, given, True
+def _compose(workspace: Workspace, call: Call, state: State, predecessor: str) -> _Injection:
+    if call.cause == "compact" and state.compaction.is_already_injected:
+        return _Injection("", [], is_new_context=False)
+    if call.cause == "compact" or state.compaction.is_injection_due:
+        return _after_compaction(workspace, call, state)
     if predecessor:
         attempt(call.event, lambda: inherit(workspace, predecessor))
-    if call.cause == "fork" and predecessor:
-        parent = State(predecessor).notes
-        inherited = {key: parent[key] for key in ("told", "bookmark", "given") if key in parent}
-        attempt(call.event, lambda: state.update(**inherited))
+        if call.cause == "fork":
+            attempt(call.event, lambda: state.continue_from(State(predecessor)))
     if call.cause in ("resume", "fork") and state.notes.get("told"):
-        return (*compose.news(workspace, state.notes.get("bookmark", ""), state.notes.get("given", [])), False)
-    line = [predecessor, *State(predecessor).notes.get("follows", [])[:10]] if predecessor else []
-    attempt(call.event, lambda: state.update(follows=line))
-    return (*compose.for_new_session(workspace, line or [call.session], call.transcript), True)
+        return _news(workspace, state)
+    return _for_new_session(workspace, call, state, predecessor)
+
+
+def _after_compaction(workspace: Workspace, call: Call, state: State) -> _Injection:
+    text, ids = compose.after_compaction(workspace, state.compaction.summary, call.transcript)
+    attempt(call.event, lambda: history_sync.note_compaction(workspace, text))
+    return _Injection(text, ids, is_new_context=True)
+
+
+def _news(workspace: Workspace, state: State) -> _Injection:
+    text, ids = compose.news(workspace, state.notes.get("bookmark", ""), state.notes.get("given", []))
+    return _Injection(text, ids, is_new_context=False)
+
+
+def _for_new_session(workspace: Workspace, call: Call, state: State, predecessor: str) -> _Injection:
+    follows = []
+    if predecessor:
+        follows = [predecessor, *State(predecessor).notes.get("follows", [])[:MAX_ANCESTORS]]
+    attempt(call.event, lambda: state.update(follows=follows))
+    text, ids = compose.for_new_session(workspace, follows or [call.session], call.transcript)
+    return _Injection(text, ids, is_new_context=True)
 
 
 def inherit(workspace: Workspace, predecessor: str) -> None:
@@ -100,14 +117,28 @@ def inherit(workspace: Workspace, predecessor: str) -> None:
 
 
 def _predecessor(workspace: Workspace, call: Call) -> str:
-    if call.cause not in ("clear", "fork") or (call.cause == "clear" and workspace.project.is_home):
-        return ""
-    here = (workspace.host.name, workspace.project.worktree)
-    others = [s for s in recent.of_project(workspace.project) if (s["host"], s["worktree"]) == here]
-    others = [seen for seen in others if seen["id"] != call.session]
+    """The session that this one was forked or cleared from, if there is one."""
     if call.cause == "fork":
-        return workspace.host.parent_of_fork(call, others)
-    if not workspace.host.announces_clear and not any(seen["cleared"] for seen in others):
-        return others[0]["id"] if others else ""
-    cleared = [seen for seen in others if seen["cleared"] and time.time() - seen["seen"] < CLEAR_WINDOW]
-    return max(cleared, key=lambda seen: seen["seen"])["id"] if cleared else ""
+        return workspace.host.parent_of_fork(call, [other.as_json() for other in _others_here(workspace)])
+    if call.cause == "clear" and not workspace.project.is_home:
+        return _cleared_session(workspace)
+    return ""
+
+
+def _cleared_session(workspace: Workspace) -> str:
+    others = _others_here(workspace)
+    cleared = [other for other in others if other.cleared]
+    if cleared:
+        latest = max(cleared, key=lambda other: other.seen)
+        if time.time() - latest.seen < CLEAR_WINDOW:
+            return latest.id
+    elif others and not workspace.host.announces_clear:
+        return others[0].id
+    return ""
+
+
+def _others_here(workspace: Workspace) -> list[recent.RecentSession]:
+    """The other sessions of this host in this worktree, the most recently active first."""
+    sessions = [other for other in recent.of_project(workspace.project) if other.id != workspace.session]
+    here = (workspace.host.name, workspace.project.worktree)
+    return [other for other in sessions if (other.host, other.worktree) == here]

@@ -72,7 +72,7 @@ def _forget_project(workspace: Workspace) -> None:
 def _transcripts(workspace: Workspace, hosts: Iterable[Host], session: str) -> set[str]:
     """The files of that session and its subagents, or of all."""
     found = {t.path for t in workspace.stored_history.transcripts() if session in ("", t.session, t.parent)}
-    found |= {seen["transcript"] for seen in recent.of_project(workspace.project) if session in ("", seen["id"])}
+    found |= {seen.transcript for seen in recent.of_project(workspace.project) if session in ("", seen.id)}
     found |= {
         s.path for s in transcript_import.survey_hosts(workspace, hosts).sources if session in ("", s.session, s.parent)
     }
@@ -81,7 +81,7 @@ def _transcripts(workspace: Workspace, hosts: Iterable[Host], session: str) -> s
 
 def _known_sessions(workspace: Workspace) -> set[str]:
     found = {transcript.session for transcript in workspace.stored_history.transcripts()}
-    found |= {seen["id"] for seen in recent.of_project(workspace.project)}
+    found |= {seen.id for seen in recent.of_project(workspace.project)}
     for path in paths.PENDING_BRIEF.existing(project=workspace.project.id):
         found.add(fastjson.text_at(files.read_object(path), "origin", "session"))
     return (found | workspace.ledger.sessions()) - {""}

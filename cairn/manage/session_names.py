@@ -42,7 +42,7 @@ def no_transcript() -> str:
 def _sources(workspace: Workspace, hosts: Iterable[Host]) -> list[Source]:
     """Those that hooks have reported, then those in the history, then those that only the hosts know."""
     found = [
-        history_sync.source(workspace, seen["transcript"], seen["id"], seen["host"], seen["worktree"])
+        history_sync.source(workspace, seen.transcript, seen.id, seen.host, seen.worktree)
         for seen in recent.of_project(workspace.project)
     ]
     for stored in workspace.stored_history.with_files():

@@ -14,9 +14,14 @@ if TYPE_CHECKING:
     from cairn.history.source import Source
     from cairn.history.store import History
     from cairn.history.transcript import Transcript
+    from cairn.session.recent import RecentSession
 
 # Seconds after which a hook begins no further batch.
-AT_TURN_END, AT_START, AT_COMPACTION = 0.1, 0.1, 0.5
+AT_TURN_END = 0.1
+AT_START = 0.1
+AT_COMPACTION = 0.5
+
+_SESSIONS_PER_HOOK = 5
 
 
 def source(workspace: Workspace, path: str, session: str, host: str, worktree: str, *, asked: bool = True) -> Source:
@@ -26,7 +31,9 @@ def source(workspace: Workspace, path: str, session: str, host: str, worktree: s
 
     marks = withheld.of_transcript(workspace.project, path)
     found = Source(path, session, host, workspace.host_named(host).reader, worktree)
-    found.skip = max(marks.erased, marks.off, 0 if asked else marks.unrecorded)
+    found.skip = max(marks.erased, marks.off)
+    if not asked:
+        found.skip = max(found.skip, marks.unrecorded)
     found.withheld = max(found.skip, marks.unrecorded, marks.unknown)
     found.not_before = retention.trusted_time()
     return found
@@ -41,13 +48,14 @@ def of_subagents(workspace: Workspace, parent: Source) -> list[Source]:
 
 
 def own(workspace: Workspace, path: str, seconds: float | None) -> None:
-    """The calling session's transcript."""
+    """Reads what is new in the calling session's transcript."""
     if not files.size_of(path):
         return
     if not (history := workspace.history):
         from cairn.session import withheld
 
-        return withheld.note_unrecorded(workspace.project, path)
+        withheld.note_unrecorded(workspace.project, path)
+        return
     found = source(workspace, path, workspace.session, workspace.host.name, workspace.project.worktree, asked=False)
     found.branch = workspace.project.branch
     _read(workspace, history, found, _deadline(seconds))
@@ -65,41 +73,62 @@ def subagents_edits(workspace: Workspace, agent: str, paths: list[str]) -> None:
 
 
 def others(workspace: Workspace, seconds: float | None) -> None:
-    """Sessions that ended without a last hook or are still running and, given time, every backlog."""
+    """Reads sessions that ended without a last hook or still run. Without a time limit, every backlog too."""
     hurried = seconds is not None
-    listed = recent.of_project(workspace.project)[: 5 if hurried else None]
-    behind = [(s["transcript"], s["id"], s["host"], s["worktree"]) for s in listed if files.size_of(s["transcript"])]
-    if not behind and (hurried or not workspace.has_history):
+    sessions = _recent_with_files(workspace, hurried)
+    if not sessions and (hurried or not workspace.has_history):
         return
     if not (history := workspace.history):
         return
+    unfinished = []
     if not hurried:
-        behind += [(t.path, t.session, t.host, t.worktree) for t in history.unfinished() if files.size_of(t.path)]
-    deadline = _deadline(seconds)
-    for path, session, host, worktree in behind:
-        known = history.at_path(path)
-        if not (known and _is_read(known, hurried)):
-            _read(workspace, history, source(workspace, path, session, host, worktree, asked=False), deadline)
-        if deadline and time.monotonic() > deadline:
-            break
+        unfinished = [transcript for transcript in history.unfinished() if files.size_of(transcript.path)]
+    _read_each(workspace, history, sessions, unfinished, _deadline(seconds))
     retention.prune(workspace, history, hurried=hurried)
 
 
+def _recent_with_files(workspace: Workspace, hurried: bool) -> list[RecentSession]:
+    sessions = recent.of_project(workspace.project)
+    if hurried:
+        sessions = sessions[:_SESSIONS_PER_HOOK]
+    return [session for session in sessions if files.size_of(session.transcript)]
+
+
+def _read_each(
+    workspace: Workspace,
+    history: History,
+    sessions: list[RecentSession],
+    unfinished: list[Transcript],
+    deadline: float | None,
+) -> None:
+    places = [(each.transcript, each.id, each.host, each.worktree) for each in sessions]
+    places += [(each.path, each.session, each.host, each.worktree) for each in unfinished]
+    for path, session, host, worktree in places:
+        known = history.at_path(path)
+        if not (known and _is_read(known, hurried=deadline is not None)):
+            _read(workspace, history, source(workspace, path, session, host, worktree, asked=False), deadline)
+        if _has_passed(deadline):
+            break
+
+
 def _is_read(transcript: Transcript, hurried: bool) -> bool:
-    progress, path = transcript.progress, transcript.path
+    progress = transcript.progress
+    path = transcript.path
     if progress.offset != files.size_of(path) or transcript.active < files.modified(path):
         return False
-    return not (progress.is_outdated if hurried else progress.has_backlog)
+    if hurried:
+        return not progress.is_outdated
+    return not progress.has_backlog
 
 
 def _read(workspace: Workspace, history: History, found: Source, deadline: float | None) -> None:
-    """Hooks report a running session's subagents. Of a session that an earlier version read, their files are read."""
+    """Subagents' files are read only when their session's is read anew; otherwise hooks report their edits."""
     from cairn.history import ingest
 
     if ingest.read(history, found, deadline).began_again:
         for subagent in of_subagents(workspace, found):
             ingest.read(history, subagent, deadline)
-            if deadline and time.monotonic() > deadline:
+            if _has_passed(deadline):
                 break
 
 
@@ -110,10 +139,14 @@ def note_compaction(workspace: Workspace, text: str | None = None, summary: str 
 
 
 def catch_up(workspace: Workspace) -> None:
-    """For a command. One that may not write, as in Codex's sandbox, works with what is there."""
+    """Reads all that is new, before a command. A failure, as in Codex's read-only sandbox, is only logged."""
     if workspace.settings["enabled"]:
         attempt("history", lambda: others(workspace, None))
 
 
 def _deadline(seconds: float | None) -> float | None:
     return None if seconds is None else time.monotonic() + seconds
+
+
+def _has_passed(deadline: float | None) -> bool:
+    return deadline is not None and time.monotonic() > deadline

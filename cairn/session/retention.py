@@ -1,4 +1,4 @@
-"""Prunes history that has been kept long enough, by a clock that one wrong reading cannot move."""
+"""Prunes old history. A jump of the system clock is distrusted for a day, so that a wrong date deletes nothing."""
 
 from __future__ import annotations
 
@@ -34,11 +34,13 @@ def prune(workspace: Workspace, history: History, *, hurried: bool) -> None:
 
 def trusted_time() -> float:
     """The clock's time, or after a leap in either direction the last time before it."""
-    now, noted = time.time(), files.read_object(paths.CLOCK())
+    now = time.time()
+    noted = files.read_object(paths.CLOCK())
     trusted = fastjson.number_at(noted, "trusted") or files.modified(paths.LAST_SWEEP()) or now
     leap = fastjson.number_at(noted, "leap")  # the first reading after it
     if leap and abs(now - trusted) > _LEAP and now - leap >= _PROBATION:
-        trusted, leap = leap, None
+        trusted = leap
+        leap = None
     if abs(now - trusted) > _LEAP:
         if not leap or now < leap:
             _note(trusted, now)

@@ -73,7 +73,9 @@ def note_off(project: Project, call: Call) -> None:
     if not marks and not os.path.exists(call.transcript):
         files.write(_marks_path(project, call.transcript), "")
     elif os.path.exists(call.transcript) and (turn_ended or marks.get("off") != _OPEN):
-        mark = {**_end_of(call.transcript), **_OPEN, "turn_ended": True} if turn_ended else _OPEN
+        mark = _OPEN
+        if turn_ended:
+            mark = {**_end_of(call.transcript), "open": True, "turn_ended": True}
         _update(project, call.transcript, off=mark)
 
 
@@ -82,12 +84,16 @@ def note_on(project: Project, call: Call) -> None:
     if mark.get("open"):
         # Between two turns the file's end is the safer place, since hosts write a turn's last records late.
         in_new_turn = mark["turn_ended"] and call.event not in ("session-start", "prompt")
-        _update(project, call.transcript, off={**(mark if in_new_turn else _end_of(call.transcript)), "open": False})
+        if not in_new_turn:
+            mark = _end_of(call.transcript)
+        _update(project, call.transcript, off={**mark, "open": False})
 
 
 def move_old_marks(source: Project, target: Project) -> None:
-    old, new = (paths.OLD_WITHHELD(project=project.id) for project in (source, target))
-    theirs, ours = files.read_object(old), files.read_object(new)
+    old = paths.OLD_WITHHELD(project=source.id)
+    new = paths.OLD_WITHHELD(project=target.id)
+    theirs = files.read_object(old)
+    ours = files.read_object(new)
     if theirs:
         merged = {why: {**ours.get(why, {}), **theirs.get(why, {})} for why in ("erased", "unrecorded")}
         files.write(new, fastjson.dumps(merged), durable=True)
@@ -95,8 +101,10 @@ def move_old_marks(source: Project, target: Project) -> None:
 
 
 def _old_offsets(project: Project, path: str) -> Offsets:
-    marks, name = files.read_object(paths.OLD_WITHHELD(project=project.id)), digest(plain_name(path))
-    erased, unrecorded = (int(fastjson.number_at(marks, why, name) or 0) for why in ("erased", "unrecorded"))
+    marks = files.read_object(paths.OLD_WITHHELD(project=project.id))
+    name = digest(plain_name(path))
+    erased = int(fastjson.number_at(marks, "erased", name) or 0)
+    unrecorded = int(fastjson.number_at(marks, "unrecorded", name) or 0)
     may_be_dropped = not unrecorded and len(marks.get("unrecorded", ())) >= _OLD_MAX_UNRECORDED
     return Offsets(erased, unrecorded, unknown=WHOLE_FILE if may_be_dropped else 0)
 
@@ -109,9 +117,11 @@ def _holds(mark: object, file: BinaryIO) -> bool:
 
 def _moved(project: Project, path: str, why: str, file: BinaryIO) -> Json:
     """Where a mark belongs in a file that has changed: after the last erased line, or else at the very end."""
-    known = _known_lines(project, path) if why == "erased" else set()
-    ends = [end for _, end, line in lines.between(file, 0, WHOLE_FILE) if _line_sum(line) in known] if known else []
-    return _at(file, ends[-1]) if ends else _at_end(file)
+    if why == "erased" and (known := _known_lines(project, path)):
+        ends = [end for _, end, line in lines.between(file, 0, WHOLE_FILE) if _line_sum(line) in known]
+        if ends:
+            return _at(file, ends[-1])
+    return _at_end(file)
 
 
 def _end_of(path: str) -> Json:
@@ -142,9 +152,12 @@ def _known_lines(project: Project, path: str) -> set[str]:
 
 
 def _read(project: Project, path: str) -> Json:
-    """A file that says nothing, being new or damaged, withholds all."""
+    """An empty or damaged marks file withholds the whole transcript."""
     marks_path = _marks_path(project, path)
-    return files.read_object(marks_path) or ({"off": _OPEN} if os.path.exists(marks_path) else {})
+    marks = files.read_object(marks_path)
+    if not marks and os.path.exists(marks_path):
+        return {"off": _OPEN}
+    return marks
 
 
 def _update(project: Project, path: str, **changes: Json) -> Json:

@@ -33,7 +33,10 @@ class Workspace:
         host_named: Callable[[str], Host],
         patience: float = COMMAND_PATIENCE,
     ) -> None:
-        self.project, self.host, self.session, self.host_named = project, host, session, host_named
+        self.project = project
+        self.host = host
+        self.session = session
+        self.host_named = host_named
         self.settings = config.Settings(project.settings)
         self.patience = patience
         self._ledger: Ledger | None = None
@@ -73,11 +76,11 @@ class Workspace:
 
     @property
     def transcript(self) -> str:
-        """The calling session's, if that is the whole id of a session of this project."""
+        """The path of the calling session's transcript. Empty unless `session` is a whole id in this project."""
         if not self.session:
             return ""
         notes = State(self.session).notes
-        path: str = notes.get("transcript", "")
+        path = notes.get("transcript", "")
         if path and (notes.get("project") == self.project.id or self.project.includes(notes.get("folder", ""))):
             return path
         if known := self.stored_history.of_session(self.session):
@@ -115,24 +118,24 @@ class Workspace:
 
     @property
     def view_path(self) -> str:
-        """Beside the indexes, and erased with them."""
+        """The page that `cairn view` writes."""
         return paths.VIEW(project=self.project.id)
 
     def index_path(self, store: str) -> str:
         return paths.SEARCH_INDEX(project=self.project.id, name=store)
 
     def last_brief(self) -> Entry | None:
-        """This worktree's on this branch, else the branch's, else any."""
+        """The latest brief of this worktree and branch, else of this branch, else of the project."""
         return self.ledger.last_brief(self.project.worktree, self.project.branch, self.project.branch_names())
 
     def origin(self) -> Origin:
         from cairn.ledger.entry import Origin
         from cairn.support.text import digest
 
-        worktree, branch = self.project.worktree, self.project.branch
+        branch = self.project.branch
         # Handoffs from a plain shell form one chain for each checkout and branch.
         chain = self.session or "shell-" + digest(f"{self.project.folder}:{branch}")
-        return Origin(worktree, branch, chain, self.host.name)
+        return Origin(self.project.worktree, branch, chain, self.host.name)
 
     def usage(self, transcript: str = "") -> Usage:
         """How full the calling session's context is."""
