@@ -1,6 +1,8 @@
-"""Ledgers that move in and out of a project."""
+"""Imports a ledger or an export into a project, and exports a project as Markdown."""
 
 from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from cairn import wrapper
 from cairn.brief import render
@@ -14,7 +16,6 @@ from cairn.ledger.fold import Row
 from cairn.session.workspace import Workspace
 from cairn.support import files
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
@@ -80,8 +81,12 @@ def as_markdown(workspace: Workspace) -> str:
     blocks = ["# " + tr("Notes from earlier sessions"), tr("Background for continuing the work, the oldest first.")]
     for bucket, title in render.headings().items():
         rows = [bullets.bullet(entry) for entry in entries if bullets.BUCKET_OF.get(entry.kind) == bucket]
-        blocks += ["\n".join([f"## {title}", *rows])] if rows else []
+        if rows:
+            blocks.append("\n".join([f"## {title}", *rows]))
     for brief in [entry for entry in entries if entry.kind == "brief"]:
-        if prose := brief.data.get("notes", "") if brief.data.get("form") == "brief" else brief.text:
+        prose = brief.text
+        if brief.data.get("form") == "brief":
+            prose = brief.data.get("notes", "")
+        if prose:
             blocks += [f"## {tr('Notes')} ({bullets.origin(workspace, brief)})", prose]
     return wrapper.defuse("\n\n".join(blocks))

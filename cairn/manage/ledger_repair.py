@@ -1,4 +1,4 @@
-"""Checking or rebuilding a large ledger can take longer than a hook may, and each hook would begin it again."""
+"""Repairs the ledger in a background process, since a large one takes longer than a hook is allowed."""
 
 from __future__ import annotations
 

@@ -10,6 +10,7 @@ from cairn.i18n import tr
 from cairn.memory import anchors, folder
 from cairn.memory.note import KINDS, MAX_BODY, MAX_TITLE, MAX_TOPIC, MAX_WHY, Note
 from cairn.session.workspace import Workspace
+from cairn.support import records
 from cairn.support.text import clip, digest, well_formed
 
 TYPE_CHECKING = False
@@ -22,31 +23,63 @@ if TYPE_CHECKING:
 _LIMITS = {"title": MAX_TITLE, "body": MAX_BODY, "why": MAX_WHY, "topic": MAX_TOPIC, "anchor": 1000}
 
 
+@records.record
+class _Outcome:
+    record: Json  # of the note that is current after the save
+    is_created: bool
+    replaced: str | None
+    similar: list[Note]
+
+
 def save(workspace: Workspace, kind: str, fields: dict[str, str], relative_to: str = "") -> Json:
     """`fields` has a title and a body, and perhaps why, topic and anchor. The first save creates `.cairn`."""
     fields = {name: well_formed(fields.get(name) or "").replace("\r\n", "\n").strip() for name in _LIMITS}
     _check(kind, fields)
     root = workspace.project.worktree
-    record: Json = {"op": "save", "id": os.urandom(6).hex(), "ts": 0, "kind": kind}
-    record.update(topic_key=fields["topic"] or None, title=fields["title"], body=fields["body"])
-    record.update(why=fields["why"] or None, anchor_path=None, anchor_hash=None)
+    record = _new_record(kind, fields)
     if fields["anchor"]:
         record.update(anchors.describe(root, fields["anchor"], relative_to or root))
     note = Note(record)
-
-    def decide(index: Index) -> tuple[list[Json], tuple[Json, Json]]:
-        same = index.same_as(note)
-        if same and not anchors.examine(root, [same])[0].problem:
-            return [], (same.record, {"created": False, "replaced": None, "similar": []})
-        old = same or next(iter(index.on_topic(note.topic)), None)  # repeating a stale note confirms it
-        near = [{"id": other.id, "title": other.title} for other in index.near(note) if not old or other.id != old.id]
-        new = [record, *([_archival(same)] if same else [])]
-        return new, (record, {"created": True, "replaced": old.id if old else None, "similar": near})
-
     if not workspace.memory:
         folder.create(workspace.project, share=False)
-    saved, outcome = store_of(workspace).change(decide)
-    return {**Note(saved).as_json(), **outcome}
+    outcome = store_of(workspace).change(lambda index: _plan_save(index, note, root))
+    return {
+        **Note(outcome.record).as_json(),
+        "created": outcome.is_created,
+        "replaced": outcome.replaced,
+        "similar": [{"id": other.id, "title": other.title} for other in outcome.similar],
+    }
+
+
+def _new_record(kind: str, fields: dict[str, str]) -> Json:
+    return {
+        "op": "save",
+        "id": os.urandom(6).hex(),
+        "ts": 0,
+        "kind": kind,
+        "topic_key": fields["topic"] or None,
+        "title": fields["title"],
+        "body": fields["body"],
+        "why": fields["why"] or None,
+        "anchor_path": None,
+        "anchor_hash": None,
+    }
+
+
+def _plan_save(index: Index, note: Note, root: str) -> tuple[list[Json], _Outcome]:
+    """The events to append, and what they will do."""
+    same = index.same_as(note)
+    if same and not anchors.examine(root, [same])[0].problem:
+        return [], _Outcome(same.record, is_created=False, replaced=None, similar=[])
+    events = [note.record]
+    replaced = None
+    if same:  # repeating a stale note confirms it
+        events.append(_archival(same))
+        replaced = same.id
+    elif on_topic := index.on_topic(note.topic):
+        replaced = on_topic[0].id
+    similar = [other for other in index.near(note) if other.id != replaced]
+    return events, _Outcome(note.record, is_created=True, replaced=replaced, similar=similar)
 
 
 def confirm(workspace: Workspace, note: Note, anchor: str, relative_to: str) -> Note:
@@ -54,7 +87,10 @@ def confirm(workspace: Workspace, note: Note, anchor: str, relative_to: str) -> 
     if note.status != "current" or not (anchor or note.anchor):
         raise CairnError(tr("{id} is not a current memory with an anchor.", id=note.id))
     root = workspace.project.worktree
-    keys = anchors.describe(root, anchor or anchors.whereabouts(root, note), relative_to if anchor else root)
+    if anchor:
+        keys = anchors.describe(root, anchor, relative_to)
+    else:
+        keys = anchors.describe(root, anchors.whereabouts(root, note), root)
     kept = {name: note.record.get(name) for name in ("kind", "topic_key", "title", "body", "why")}
     # Two branches that confirm the same thing agree on the id, so their merge has it once.
     record = {"op": "save", "id": digest(f"{note.id} {keys}")[:12], "ts": 0, **kept, **keys}
@@ -72,17 +108,21 @@ def promote(workspace: Workspace, entry: Entry) -> Json:
     if not kind or not entry.is_current:
         raise CairnError(tr("{id} is not a current decision or constraint.", id=entry.id))
     rejected = "; ".join(entry.data.get("alternatives", ()))
-    why = [entry.data.get("why", ""), f"({tr('Alternatives')}: {rejected})" if rejected else ""]
+    why = [entry.data.get("why", "")]
+    if rejected:
+        why.append(f"({tr('Alternatives')}: {rejected})")
     body = entry.text
-    if len(body) > MAX_BODY:  # the rest goes on where there is room for it
-        body, why = body[: MAX_BODY - 1] + "…", ["…" + body[MAX_BODY - 1 :], *why]
+    if len(body) > MAX_BODY:  # what does not fit continues in `why`
+        why.insert(0, "…" + body[MAX_BODY - 1 :])
+        body = body[: MAX_BODY - 1] + "…"
     return save(workspace, kind, {"title": clip(entry.text, MAX_TITLE), "body": body, "why": " ".join(why)})
 
 
 def stale(workspace: Workspace) -> list[Note]:
-    notes = workspace.memory.read(lambda index: index.anchored()) if workspace.memory else []
-    if workspace.memory:
-        workspace.memory.refresh_page()
+    if not workspace.memory:
+        return []
+    notes = workspace.memory.read(lambda index: index.anchored())
+    workspace.memory.refresh_page()
     return [note for note in anchors.examine(workspace.project.worktree, notes) if note.problem]
 
 

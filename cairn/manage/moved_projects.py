@@ -23,7 +23,8 @@ def relink(workspace: Workspace, old_folder: str) -> None:
     old = next((known for known in orphans() if known.worktree == wanted), None)
     if old is None:
         raise CairnError(tr("No project has moved from {path}. `cairn doctor` lists those that are gone.", path=wanted))
-    interim, before = workspace.project, Workspace(old, workspace.host, "", workspace.host_named)
+    interim = workspace.project
+    before = Workspace(old, workspace.host, "", workspace.host_named)
     transfer.move(workspace.ledger, before.ledger)
     if workspace.has_history:
         before.stored_history.absorb(workspace.stored_history)

@@ -81,7 +81,8 @@ def read_all(history: History, survey: Survey, report: Callable[[int, int], None
     """The oldest first. `report` gets the bytes done and the bytes in all."""
     sources = sorted({s.path: s for s in survey.sources}.values(), key=lambda source: files.modified(source.path))
     total = sum(files.size_of(source.path) for source in sources)
-    imported, done = Imported(), 0
+    imported = Imported()
+    done = 0
 
     def advance(count: int) -> None:
         nonlocal done

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from cairn.ledger.entry import Entry
 from cairn.session.workspace import Workspace
 from cairn.support import clock
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
@@ -17,15 +17,31 @@ BRIEF_TITLE = "cairn:handoff-brief"
 
 def select(workspace: Workspace, *, current: bool, status: str, since: float, until: float) -> list[Entry]:
     """The newest first. Of the briefs, the current view has only the latest."""
-    ledger, latest = workspace.ledger, workspace.last_brief()
-    briefs = ([latest] if latest else []) if current else ledger.entries(kind="brief")
-    written = sorted(briefs + ledger.entries(kind="decision", current_only=current), key=lambda entry: entry.seq)
-    by_brief = [list(group) for _, group in groupby(written, key=lambda entry: entry.brief or entry.id)]
-    entries = [entry for group in reversed(by_brief) for entry in group]
+    decisions = workspace.ledger.entries(kind="decision", current_only=current)
+    entries = _newest_brief_first(_briefs(workspace, current) + decisions)
     if current:
         entries.sort(key=lambda entry: entry.kind != "brief")
-    wanted = {"": None, "superseded": ("superseded", "ended", "archived")}.get(status, (status,))
-    return [entry for entry in entries if since <= entry.ts <= until and (not wanted or entry.status in wanted)]
+    return [entry for entry in entries if since <= entry.ts <= until and _has_status(entry, status)]
+
+
+def _briefs(workspace: Workspace, only_latest: bool) -> list[Entry]:
+    if not only_latest:
+        return workspace.ledger.entries(kind="brief")
+    latest = workspace.last_brief()
+    return [latest] if latest else []
+
+
+def _newest_brief_first(entries: list[Entry]) -> list[Entry]:
+    """Each brief's entries stay together, in the order in which they were written."""
+    written = sorted(entries, key=lambda entry: entry.seq)
+    by_brief = [list(group) for _, group in groupby(written, key=lambda entry: entry.brief or entry.id)]
+    return [entry for group in reversed(by_brief) for entry in group]
+
+
+def _has_status(entry: Entry, status: str) -> bool:
+    if status == "superseded":
+        return entry.status in ("superseded", "ended", "archived")
+    return not status or entry.status == status
 
 
 def described(entry: Entry, evidence: list[Entry] | None) -> Json:
@@ -44,13 +60,11 @@ def described(entry: Entry, evidence: list[Entry] | None) -> Json:
         "ts": clock.iso(entry.ts),
     }
     if evidence is not None:
-        names = {"sourceRef": "source", "type": "type", "verbatim": "quote", "check": "check"}
-        row["evidence"] = [
-            {
-                "id": item.id,
-                "claim": item.text,
-                **{name: item.data[key] for name, key in names.items() if key in item.data},
-            }
-            for item in evidence
-        ]
+        row["evidence"] = [_evidence_row(item) for item in evidence]
     return row
+
+
+def _evidence_row(item: Entry) -> Json:
+    keys = {"sourceRef": "source", "type": "type", "verbatim": "quote", "check": "check"}
+    details = {name: item.data[key] for name, key in keys.items() if key in item.data}
+    return {"id": item.id, "claim": item.text, **details}

@@ -9,7 +9,7 @@ from cairn.ledger.store import Ledger
 
 
 class InForce:
-    """Asked in time's order, it passes over the session's entries once."""
+    """One session's entries. Calls of `at` with rising moments take one pass over them in all."""
 
     def __init__(self) -> None:
         self._entries: list[Entry] = []  # the oldest first

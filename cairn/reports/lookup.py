@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, TypeVar
+
 from cairn.errors import CairnError
+from cairn.history.event import Event
 from cairn.i18n import tr
-from cairn.ledger import holders
+from cairn.ledger import holders, recorder
 from cairn.ledger.entry import Entry
+from cairn.manage import memories
 from cairn.memory import anchors
 from cairn.memory.note import Note
 from cairn.session.workspace import Workspace
 from cairn.support.text import clip, well_formed
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypeVar
-
-    from cairn.history.event import Event
     from cairn.support.fastjson import Json
 
-    Found = TypeVar("Found", bound="Entry | Note | Event")
+Found = TypeVar("Found", bound="Entry | Note | Event")
 
 
 def entry(workspace: Workspace, name: str) -> Entry:
@@ -34,17 +34,15 @@ def get(workspace: Workspace, name: str) -> Json:
     if _plain(name)[:1] == "h" and _plain(name)[1:].isdecimal() and len(name) < 18:
         return _moment(workspace, name)
     found = _anywhere(workspace, name)
-    return (
-        {**found.as_json(), "source": "memory"} if isinstance(found, Note) else {"source": "ledger", **found.as_json()}
-    )
+    if isinstance(found, Note):
+        return {**found.as_json(), "source": "memory"}
+    return {"source": "ledger", **found.as_json()}
 
 
 def archive(workspace: Workspace, name: str) -> str:
     """Returns the whole id."""
     found = _anywhere(workspace, name)
     if isinstance(found, Note):
-        from cairn.manage import memories
-
         memories.archive(workspace, found)
     elif found.status != "archived":
         _archive_entry(workspace, found)
@@ -54,7 +52,8 @@ def archive(workspace: Workspace, name: str) -> str:
 def _moment(workspace: Workspace, name: str) -> Json:
     """An event of the history, with the turns around it."""
     history = workspace.stored_history
-    event = _the_one(name, [event for event in [history.event(int(_plain(name)[1:]))] if event])
+    found = history.event(int(_plain(name)[1:]))
+    event = _the_one(name, [found] if found else [])
     before, after = history.neighbours(event, 2)
     transcript = history.by_id(event.transcript)
 
@@ -82,7 +81,9 @@ def _anywhere(workspace: Workspace, name: str) -> Entry | Note:
 
 
 def _notes(workspace: Workspace, name: str) -> list[Note]:
-    found = workspace.memory.read(lambda index: index.starting_with(_plain(name))) if workspace.memory else []
+    if not workspace.memory:
+        return []
+    found = workspace.memory.read(lambda index: index.starting_with(_plain(name)))
     return anchors.examine(workspace.project.worktree, found)
 
 
@@ -100,10 +101,9 @@ def _the_one(name: str, found: list[Found]) -> Found:
 
 
 def _archive_entry(workspace: Workspace, found: Entry) -> None:
-    """A brief takes its passing items with it; its decisions and constraints stand."""
-    from cairn.ledger import recorder
-
-    ledger, origin = workspace.ledger, workspace.origin()
+    """Archiving a brief also archives its short-lived items, but not its decisions and constraints."""
+    ledger = workspace.ledger
+    origin = workspace.origin()
     with ledger.database:
         recorder.mark(ledger, "archive", found, origin)
         if found.kind == "brief" and found.is_current:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING, TypedDict
 
-from cairn.history.event import TokenCount
+from cairn.history.event import Event, TokenCount
 from cairn.history.store import History
 from cairn.history.transcript import Transcript
 from cairn.inject import bullets
@@ -17,7 +18,6 @@ from cairn.session.workspace import Workspace
 from cairn.support import clock
 from cairn.support.text import clip
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
@@ -25,9 +25,18 @@ MAX_SESSIONS = 100
 MAX_POINTS = 600
 
 
+class _Mark(TypedDict):
+    """A compaction or a handoff on a session's chart."""
+
+    kind: str
+    at: float
+
+
 def of_project(workspace: Workspace) -> Json:
     history_sync.catch_up(workspace)
-    project, ledger, history = workspace.project, workspace.ledger, workspace.stored_history
+    project = workspace.project
+    ledger = workspace.ledger
+    history = workspace.stored_history
     notes = workspace.memory.read(lambda index: index.current()) if workspace.memory else []
     latest = {transcript.session: transcript for transcript in reversed(history.with_requests(0, MAX_SESSIONS))}
     briefs = ledger.entries(kind="brief")
@@ -69,27 +78,51 @@ def _brief(workspace: Workspace) -> Json | None:
 def _session(
     workspace: Workspace, history: History, transcript: Transcript, briefs: list[Entry], stated: in_force.InForce
 ) -> Json:
-    """`points` and `marks` are in time's order; a point is a moment and a number of tokens."""
     events = history.thread(transcript, ("user", "usage", "compaction"))
-    host, counts = workspace.host_named(transcript.host), [event for event in events if isinstance(event, TokenCount)]
-    peak = max((event.tokens for event in counts), default=0)
-    told = next((int(event.window) for event in reversed(counts) if event.window.isdecimal()), None)
-    window = told or (host.window(transcript.session, counts[-1].text, peak) if counts else None)
+    counts = [event for event in events if isinstance(event, TokenCount)]
     requests = [event.text for event in events if event.kind == "user"]
-    marks = [{"kind": "compaction", "at": clock.parse_iso_or(e.time, 0)} for e in events if e.kind == "compaction"]
-    marks += [
-        {"kind": "handoff", "at": b.ts} for b in briefs if b.session == transcript.session and "trigger" not in b.data
-    ]
-    thinned = counts[:: len(counts) // MAX_POINTS + 1][:-1] + counts[-1:]
     return {
         "id": transcript.session,
-        "host": host.title,
+        "host": workspace.host_named(transcript.host).title,
         "branch": transcript.branch,
-        "title": clip(next((text for text in requests if len(text) >= 20), "".join(requests[:1])), 140),
+        "title": _title(requests),
         "time": next((event.time for event in reversed(events) if event.time), clock.iso(transcript.active)),
         "requests": len(requests),
-        "window": min(filter(None, (window, workspace.settings["window"])), default=None),
-        "points": [[clock.parse_iso_or(event.time, 0), event.tokens] for event in thinned],
-        "marks": marks,
+        "window": _window(workspace, transcript, counts),
+        "points": _points(counts),
+        "marks": _marks(transcript.session, events, briefs),
         "compactions": audit.of_transcript(workspace, history, transcript, stated),
     }
+
+
+def _title(requests: list[str]) -> str:
+    """The first request that is long enough to say something, or else the very first."""
+    candidates = [text for text in requests if len(text) >= 20] or requests
+    return clip(candidates[0], 140) if candidates else ""
+
+
+def _window(workspace: Workspace, transcript: Transcript, counts: list[TokenCount]) -> int | None:
+    """The size that the transcript states or else the host knows, capped by the user's setting."""
+    window = next((int(event.window) for event in reversed(counts) if event.window.isdecimal()), None)
+    if counts and not window:
+        peak = max(event.tokens for event in counts)
+        window = workspace.host_named(transcript.host).window(transcript.session, counts[-1].text, peak)
+    return min(filter(None, (window, workspace.settings["window"])), default=None)
+
+
+def _points(counts: list[TokenCount]) -> list[list[float]]:
+    """Pairs of a moment and a number of tokens, thinned out evenly. The last count is always among them."""
+    step = len(counts) // MAX_POINTS + 1
+    thinned = counts[::step][:-1] + counts[-1:]
+    return [[clock.parse_iso_or(event.time, 0), event.tokens] for event in thinned]
+
+
+def _marks(session: str, events: list[Event], briefs: list[Entry]) -> list[_Mark]:
+    marks = []
+    for event in events:
+        if event.kind == "compaction":
+            marks.append(_Mark(kind="compaction", at=clock.parse_iso_or(event.time, 0)))
+    for brief in briefs:
+        if brief.session == session and "trigger" not in brief.data:
+            marks.append(_Mark(kind="handoff", at=brief.ts))
+    return marks
