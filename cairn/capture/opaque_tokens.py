@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from cairn.secrets import judging
+from cairn.secrets import plausibility
 
 _TOKEN = re.compile(r"[A-Za-z0-9][\w-]{10,200}[A-Za-z0-9]", re.ASCII)
 _HEX = re.compile(r"[0-9a-fA-F-]+")
@@ -23,7 +23,7 @@ def _is_opaque(token: str, numbers: bool) -> bool:
         return numbers
     if _HEX.fullmatch(token) and token.count("-") in (0, 4):  # a hash or a UUID
         return True
-    looks_random = len(_SWITCH.findall(token)) >= 2 or judging.is_random(token)
+    looks_random = len(_SWITCH.findall(token)) >= 2 or plausibility.is_random(token)
     return looks_random and not _WORDS.fullmatch(token)
 
 

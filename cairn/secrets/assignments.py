@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn.secrets import judging
+from cairn.secrets import plausibility
 from cairn.secrets.rule import Rule, compiled
 
 TYPE_CHECKING = False
@@ -42,7 +42,7 @@ class _ListAssignment(Rule):
         for match in compiled(self.pattern).finditer(text):
             values = compiled(r"([\"'])(.*?)\1|[\w.]+").finditer(text, *match.span("values"))
             for name, value in zip(match["names"].lower().split(","), values):
-                if name.endswith("password") and value[2] and judging.is_literal(value[2]):
+                if name.endswith("password") and value[2] and plausibility.is_literal(value[2]):
                     yield value.start(2), value.end(2), self.kind
 
 
@@ -67,7 +67,7 @@ class _Place:
 
     def holds_a_value(self) -> bool:
         is_in_mark = "[redacted: " in self.lead.rpartition("]")[2]
-        return judging.is_literal(self.value) and not (is_in_mark or self._quote_closes() or self._is_in_list())
+        return plausibility.is_literal(self.value) and not (is_in_mark or self._quote_closes() or self._is_in_list())
 
     def _quote_closes(self) -> bool:
         """The quote ends a code span or a string, as in `"password=" + word`, and no value follows."""
@@ -93,7 +93,7 @@ class _Place:
             return self.is_whole_line() and self.value.islower() and "." not in self.value
         if self.sign == "=" and (self.is_spaced or self.after.startswith((",", ")"))):
             return False
-        return self.sign != "=>" and not judging.is_location(self.value) and "env." not in self.value
+        return self.sign != "=>" and not plausibility.is_location(self.value) and "env." not in self.value
 
     def is_whole_line(self) -> bool:
         return not self.lead.strip(" \t-") and (not self.after or self.after.startswith(" #"))
@@ -118,18 +118,18 @@ def _is_password(match: Match[str]) -> bool:
     if value.lower() in ("password", "passwd", "passphrase"):
         return False
     if place.quote:
-        return " " not in value or "=" in place.sign or judging.is_mixed(value)
-    if judging.is_code(value):
+        return " " not in value or "=" in place.sign or plausibility.is_mixed(value)
+    if plausibility.is_code(value):
         return False
     if place.sign.endswith("="):
-        return not (value.isidentifier() and not judging.is_mixed(value) and _is_variable(place))
+        return not (value.isidentifier() and not plausibility.is_mixed(value) and _is_variable(place))
     if place.is_whole_line() and place.name.islower() and value.isalpha() and value.islower():
         return len(value) >= 6  # YAML
     # After a colon or an arrow comes prose, a ticket or a type more often than a password.
     project, _, number = value.partition("-")
     if len(value) < 6 or (project.isupper() and number.isdigit()):
         return False
-    return judging.is_mixed(value) or value.isdigit() or any(c in value.lstrip("&") for c in "!@#$%^&")
+    return plausibility.is_mixed(value) or value.isdigit() or any(c in value.lstrip("&") for c in "!@#$%^&")
 
 
 def _is_variable(place: _Place) -> bool:
@@ -144,22 +144,22 @@ def _is_key(match: Match[str]) -> bool:
         return False
     if value.isalpha() and value.islower() and place.is_setting():
         return True
-    if judging.is_code(value):
+    if plausibility.is_code(value):
         return False
     if place.quote:
-        return judging.is_random(value) or judging.is_mixed(value)
+        return plausibility.is_random(value) or plausibility.is_mixed(value)
     # "The commit that fixed the token: 8f98f6fbf7a5"
     is_prose = match[0].startswith("token: ") and place.lead[-2:].lstrip().endswith(" ") and place.name == "token"
     if is_prose and not value.strip("0123456789abcdef-"):
         return False
-    return judging.is_random(value)
+    return plausibility.is_random(value)
 
 
 def _is_named_key(match: Match[str]) -> bool:
     """`STRIPE_KEY=…` and `auth: …` are only as telling as their values."""
     value = match["secret"]
     is_uuid = value.count("-") == 4
-    return len(value) >= 24 and not is_uuid and judging.is_random(value) and _is_key(match)
+    return len(value) >= 24 and not is_uuid and plausibility.is_random(value) and _is_key(match)
 
 
 _ITEM = r"(?:\"[^\"\n]{0,200}\"|'[^'\n]{0,200}'|[\w.]{1,60})"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn.secrets import judging
+from cairn.secrets import plausibility
 from cairn.secrets.rule import Rule, compiled
 
 TYPE_CHECKING = False
@@ -30,7 +30,7 @@ def _is_password(match: Match[str]) -> bool:
     is_user_id = match[0].endswith(f" {value}:{value}") and value.isdigit()
     if is_port or is_user_id or value in _FIND_TESTS or value in _MANUAL_WORDS:
         return False
-    return judging.is_literal(value) and not judging.is_location(value) and not value.startswith(("[", ">"))
+    return plausibility.is_literal(value) and not plausibility.is_location(value) and not value.startswith(("[", ">"))
 
 
 def _is_no_word(match: Match[str]) -> bool:
@@ -38,7 +38,7 @@ def _is_no_word(match: Match[str]) -> bool:
     value = match["secret"]
     if len(value) < 6 or not _is_password(match):
         return False
-    if judging.has_own_digits(value):
+    if plausibility.has_own_digits(value):
         return True
     if "pass" not in match["option"] or value.isupper():
         return False

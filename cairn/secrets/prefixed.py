@@ -5,7 +5,7 @@ Only long runs of token characters are looked at, and there each word's first tw
 
 from __future__ import annotations
 
-from cairn.secrets import judging
+from cairn.secrets import plausibility
 from cairn.secrets.formats import BASE62, BASE64, FORMATS, URL_SAFE
 
 TYPE_CHECKING = False
@@ -81,7 +81,7 @@ def _fits(known: Format, ahead: str) -> bool:
     if known.exact and (len(body) > known.length or rest[:1].isalnum()):
         return False
     can_spell_names = BASE62 in known.alphabet and known.alphabet != BASE62
-    return not can_spell_names or judging.is_scrambled(body)
+    return not can_spell_names or plausibility.is_scrambled(body)
 
 
 def _end_of(text: str, position: int, alphabet: str) -> int:

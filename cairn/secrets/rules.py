@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn.secrets import judging
+from cairn.secrets import plausibility
 from cairn.secrets.assignments import KEY_NAMES, PASSWORD_NAMES
 from cairn.secrets.rule import Rule
 
@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 
 
 def _is_literal(match: Match[str]) -> bool:
-    return judging.is_literal(match["secret"])
+    return plausibility.is_literal(match["secret"])
 
 
 def _is_mixed(match: Match[str]) -> bool:
-    return judging.is_mixed(match["secret"])
+    return plausibility.is_mixed(match["secret"])
 
 
 def _is_sql_password(match: Match[str]) -> bool:
@@ -28,16 +28,18 @@ def _is_sql_password(match: Match[str]) -> bool:
     else:
         is_sql = is_sql and bool(match["quote"]) and any(noun in statement for noun in ("user ", "role ", " to "))
     value = match["secret"]
-    return is_sql and judging.is_literal(value) and value not in ("RANDOM", "PASSWORD", "VALUES") and value[0] != " "
+    return (
+        is_sql and plausibility.is_literal(value) and value not in ("RANDOM", "PASSWORD", "VALUES") and value[0] != " "
+    )
 
 
 def _is_field_value(match: Match[str]) -> bool:
     value = match["secret"]
-    if not judging.is_literal(value) or judging.is_location(value):
+    if not plausibility.is_literal(value) or plausibility.is_location(value):
         return False
     if match["key"]:
-        return " " not in value and judging.is_random(value)
-    is_label = value.lower() == "password" or (" " in value and not judging.is_mixed(value))
+        return " " not in value and plausibility.is_random(value)
+    is_label = value.lower() == "password" or (" " in value and not plausibility.is_mixed(value))
     return not is_label
 
 
