@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn import paths
+from cairn import i18n, paths
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.support import fastjson, files
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from cairn.support.fastjson import Json
 
-LANGUAGES = ("en", "de")
+LANGUAGES = i18n.LANGUAGES
 MODES = ("bridge", "sampling", "api")
 
 
@@ -44,7 +44,9 @@ def _language(value: object) -> str:
 
 
 def _modes(value: object) -> list[str]:
-    words = [str(word).strip().lower() for word in (value if isinstance(value, list) else str(value).split(","))]
+    if not isinstance(value, list):
+        value = str(value).split(",")
+    words = [str(word).strip().lower() for word in value]
     if not {*words} <= {*MODES, "account", ""}:
         raise ValueError(tr("a comma-separated choice of {choices}", choices=", ".join(MODES)))
     return [mode for mode in MODES if mode in words]
@@ -52,7 +54,10 @@ def _modes(value: object) -> list[str]:
 
 class Setting:
     def __init__(self, variable: str, default: object, parse: Callable[[object], object], meaning: str) -> None:
-        self.variable, self.default, self.parse, self.meaning = variable, default, parse, meaning
+        self.variable = variable
+        self.default = default
+        self.parse = parse
+        self.meaning = meaning
 
 
 SETTINGS = {
@@ -68,7 +73,7 @@ SETTINGS = {
     "retention_days": Setting(
         "CAIRN_RETENTION_DAYS", 90, _between(1, 36_500), "Days that history is kept, from when Cairn read it."
     ),
-    "lang": Setting("CAIRN_LANG", "en", _language, "The language of messages and injections: `en` or `de`."),
+    "lang": Setting(i18n.VARIABLE, "en", _language, "The language of messages and injections: `en` or `de`."),
     "modes": Setting("CAIRN_ENABLE_MODES", [], _modes, "Condensing modes that may send text to a model."),
     "bridge": Setting(
         "CAIRN_BRIDGE",
@@ -78,7 +83,7 @@ SETTINGS = {
     ),
     "timeout": Setting("CAIRN_TIMEOUT", 180, _between(1, 3600), "Seconds that a condensing model has for one answer."),
 }
-# What holds while one of these cannot be read. It deletes, records and sends no more than the user's own value would.
+# Used in place of a value that cannot be read, so that Cairn never deletes, records or sends more than the user chose.
 _CAUTIOUS: dict[str, object] = {"enabled": False, "history": False, "retention_days": 36_500, "modes": []}
 _UNREADABLE = "(unreadable)"
 
@@ -135,7 +140,7 @@ def store(key: str, value: object) -> None:
 
 
 def unreadable_settings(content: bytes) -> Json:
-    """What stands in for a damaged file. It switches Cairn off only if the file may have done so."""
+    """The settings to use for a damaged file. They switch Cairn off only if the file may have done so."""
     may_switch_off = not content or "enabled" in files.decode(content, "replace").lower()
     return {key: _UNREADABLE for key in _CAUTIOUS if key != "enabled" or may_switch_off}
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 import time
 
+from cairn import paths
+from cairn.support import files
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -12,7 +15,7 @@ if TYPE_CHECKING:
 MAX_LOG_BYTES = 128 << 10
 NOTICE = ".notice"  # appended to the ledger's path
 
-_unwritten_notices: list[str] = []  # for a disk that takes no file
+_unwritten_notices: list[str] = []  # kept in memory when the notice file cannot be written
 
 
 class CairnError(Exception):
@@ -32,16 +35,14 @@ class DamagedStoreError(StoreError):
 
 
 def log_path() -> str:
-    from cairn import paths
-
     return paths.ERROR_LOG()
 
 
 def log(where: str, error: BaseException | str) -> None:
-    """Appends one redacted line. It never raises: whoever calls it has nowhere else to turn."""
+    """Appends one redacted line. It never raises, because it is called while handling errors."""
     try:
         from cairn import secrets
-        from cairn.support import clock, files
+        from cairn.support import clock
         from cairn.support.text import clip, printable
 
         what = printable(clip(secrets.redact(_describe(error)[:8000]), 600))
@@ -56,7 +57,7 @@ def log(where: str, error: BaseException | str) -> None:
 
 
 def leave_notice(ledger: str, text: str) -> None:
-    """Logs what the user must hear of, and keeps it beside the ledger for the first hook or command that can say it."""
+    """Logs a message for the user, and stores it beside the ledger until a hook or command can show it."""
     log("ledger", text)
     try:
         with open(os.open(ledger + NOTICE, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb") as file:
@@ -67,9 +68,6 @@ def leave_notice(ledger: str, text: str) -> None:
 
 def take_notices() -> list[str]:
     """Each notice goes to one caller only, who must show it."""
-    from cairn import paths
-    from cairn.support import files
-
     path = paths.ledger() + NOTICE
     notices = _unwritten_notices[:]
     _unwritten_notices.clear()
@@ -83,7 +81,7 @@ def take_notices() -> list[str]:
 
 
 def attempt(where: str, step: Callable[[], object]) -> None:
-    """Runs a step whose failure must not cost the session the steps after it."""
+    """Runs a step and logs its failure, so that the steps after it still run."""
     try:
         step()
     except Exception as error:
@@ -93,7 +91,9 @@ def attempt(where: str, step: Callable[[], object]) -> None:
 def _describe(error: BaseException | str) -> str:
     if isinstance(error, (str, CairnError)):
         return str(error)
-    place, trace = "", error.__traceback__
+    place = ""
+    trace = error.__traceback__
     while trace:
-        place, trace = f" at {os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}", trace.tb_next
+        place = f" at {os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}"
+        trace = trace.tb_next
     return f"{type(error).__name__}{place}: {error}"

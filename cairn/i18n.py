@@ -5,6 +5,12 @@ from __future__ import annotations
 import os
 from _thread import get_ident
 
+from cairn import paths
+from cairn.support import fastjson, files
+
+LANGUAGES = ("en", "de")
+VARIABLE = "CAIRN_LANG"
+
 # By thread: the MCP server's calls run side by side, and each project has its own language.
 _catalogues: dict[int, dict[str, str]] = {}
 
@@ -13,8 +19,6 @@ def use(language: str) -> None:
     """Sets this thread's language."""
     catalogue = {}
     if language != "en":
-        from cairn.support import files
-
         catalogue = files.read_object(os.path.join(os.path.dirname(__file__), "locale", f"{language}.json"))
     _catalogues[get_ident()] = catalogue
 
@@ -31,8 +35,26 @@ def reset() -> None:
 
 def tr(english: str, /, **values: object) -> str:
     if get_ident() not in _catalogues:
-        from cairn import config
-
-        use("en")  # reading the settings may itself have something to say
-        use(config.Settings()["lang"])
+        use(_users_language())
     return _catalogues[get_ident()].get(english, english).format(**values)
+
+
+def _users_language() -> str:
+    """The `lang` setting outside any project. It is read here because `config` needs `tr` for its own messages."""
+    for value in (os.environ.get(VARIABLE), _language_in_config()):
+        language = str(value).strip().lower()
+        if language in LANGUAGES:
+            return language
+    return "en"
+
+
+def _language_in_config() -> object:
+    if not os.path.isfile(paths.CONFIG()):
+        return None
+    try:
+        stored = fastjson.loads(files.decode(files.read_bytes(paths.CONFIG())))
+    except ValueError:
+        return None
+    if not isinstance(stored, dict):
+        return None
+    return {key.strip().lower(): value for key, value in stored.items()}.get("lang")

@@ -15,7 +15,8 @@ class Profile:
         self.ecosystem = text_at(known, "ecosystem")
         self.window = int(number_at(known, "window") or 0) or None
         self.output = int(number_at(known, "output") or 0) or None
-        self.rank, self.cost = number_at(known, "rank"), number_at(known, "cost")
+        self.rank = number_at(known, "rank")
+        self.cost = number_at(known, "cost")
 
 
 def base_name(model: str) -> str:

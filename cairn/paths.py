@@ -35,7 +35,9 @@ class Place:
 
     def __init__(self, template: str, role: str, begins: tuple[bytes, ...] = ()) -> None:
         """A file with a common name is Cairn's only if it is empty or `begins` with one of these."""
-        self.template, self.role, self._begins = template, role, begins
+        self.template = template
+        self.role = role
+        self._begins = begins
         PLACES.append(self)
 
     def __call__(self, **fields: str) -> str:
@@ -58,7 +60,7 @@ class Place:
         return [path for path, _ in self._matches(fields)]
 
     def drafts(self) -> list[str]:
-        """What writers left that were killed."""
+        """The temporary files of atomic writes that were interrupted."""
         return [path for path, ending in self._matches({}) if _is_draft(ending)]
 
     def _matches(self, fields: dict[str, str]) -> list[tuple[str, str]]:
@@ -91,7 +93,8 @@ def _ending(name: str, pattern: str) -> str | None:
         if pattern.startswith(field):
             if len(name) < 16 or name[:16].strip("0123456789abcdef"):
                 return None
-            name, pattern = name[16:], pattern[len(field) :]
+            name = name[16:]
+            pattern = pattern[len(field) :]
     before, has_field, after = pattern.partition("{name}")
     if not name.startswith(before):
         return None
@@ -100,7 +103,9 @@ def _ending(name: str, pattern: str) -> str | None:
         _, found, ending = ending.partition(after)
         if not found:
             return None
-    return ending if not ending or ending.startswith(_COMPANIONS) or _is_draft(ending) else None
+    if not ending or ending.startswith(_COMPANIONS) or _is_draft(ending):
+        return ending
+    return None
 
 
 def _is_draft(ending: str) -> bool:

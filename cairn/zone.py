@@ -12,7 +12,9 @@ class Usage:
     """Tokens in use of a window. None means unknown, which is never shown as green."""
 
     def __init__(self, used: int | None = None, window: int | None = None, model: str = "") -> None:
-        self.used, self.window, self.model = used, window, model
+        self.used = used
+        self.window = window
+        self.model = model
 
     def capped(self, *caps: int | None) -> Usage:
         return Usage(self.used, min([cap for cap in (self.window, *caps) if cap], default=None), self.model)
@@ -31,7 +33,11 @@ def zone_of(fraction: float | None, noise: float = 0.0) -> str:
     if fraction is None:
         return "unknown"
     yellow, red = thresholds(noise)
-    return "red" if fraction >= red else "yellow" if fraction >= yellow else "green"
+    if fraction >= red:
+        return "red"
+    if fraction >= yellow:
+        return "yellow"
+    return "green"
 
 
 def line(fraction: float | None, model: str, *, advise: bool = True) -> str:

@@ -34,8 +34,10 @@ def find(project: Project) -> str:
 def create(project: Project, *, share: bool) -> str:
     """Safe to repeat: it keeps the events, and never turns sharing off."""
     existing = find(project)
-    folder = os.path.join(project.worktree if share else project.private_root, ".cairn")
-    folder = _checked(folder if share else existing or folder)
+    if share:
+        folder = _checked(os.path.join(project.worktree, ".cairn"))
+    else:
+        folder = _checked(existing or os.path.join(project.private_root, ".cairn"))
     if project.is_home or os.path.realpath(folder) == os.path.realpath(paths.home()):
         raise CairnError(tr("This folder is not a project. Go into one first."))
     os.makedirs(folder, exist_ok=True)
@@ -68,7 +70,7 @@ def _gather(stray: str, lasting: str) -> None:
 
     def move() -> None:
         _ignore(_checked(lasting), _PRIVATE)
-        stranded.move(_checked(stray), lasting)
+        stranded.move(_checked(stray), lasting, events=EVENTS, displaced=DISPLACED)
 
     errors.attempt("memory", move)
 

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import os
 
-from cairn.memory.folder import DISPLACED, EVENTS
 from cairn.support import files
 
 _DERIVED = ("cairn.db", "cairn.db-wal", "cairn.db-shm", "cairn.db-journal", "MEMORY.md", "lock")
 _PATIENCE = 0.5
 
 
-def move(source: str, target: str) -> None:
-    """Safe to repeat after a failure: the source is deleted last, and no line is added twice."""
+def move(source: str, target: str, *, events: str, displaced: str) -> None:
+    """Appends the files named `events` and `displaced` to the target folder's, and removes the source folder.
+
+    Safe to repeat after a failure: the source is deleted last, and no line is added twice.
+    """
     with files.Lock(os.path.join(target, "lock"), _PATIENCE):
-        if not os.path.exists(os.path.join(source, EVENTS)):  # another process was quicker
+        if not os.path.exists(os.path.join(source, events)):  # another process was quicker
             return
         with files.Lock(os.path.join(source, "lock"), _PATIENCE):
-            for name in (DISPLACED, EVENTS):
+            for name in (displaced, events):
                 if os.path.exists(path := os.path.join(source, name)):
                     _add_lines(path, os.path.join(target, name))
                     files.remove(path)

@@ -20,7 +20,9 @@ class Project:
     """
 
     def __init__(self, key: str, worktree: str, git_dir: str = "") -> None:
-        self.key, self.worktree, self.git_dir = key, worktree, git_dir
+        self.key = key
+        self.worktree = worktree
+        self.git_dir = git_dir
         self._record = files.read_object(_record_path(key))
         self._branch_names: dict[str, float] | None = None
         self.reached_from = ""  # a subfolder in which a command found this project, but a session would not yet
@@ -29,8 +31,10 @@ class Project:
 
     @property
     def settings(self) -> Json:
-        if not self._record and (damaged := files.read_bytes(_record_path(self.key))):
-            return config.unreadable_settings(damaged)
+        if not self._record:
+            damaged = files.read_bytes(_record_path(self.key))
+            if damaged:
+                return config.unreadable_settings(damaged)
         found = self._record.get("settings")
         return found if isinstance(found, dict) else {}
 
@@ -60,7 +64,7 @@ class Project:
         roots = [self.worktree, fastjson.text_at(self._record, "root")]
         linked = os.path.join(self.key, "worktrees")
         for name in files.names_in(linked):
-            git_file = os.path.join(linked, name, first_line(os.path.join(linked, name, "gitdir")))
+            git_file = os.path.join(linked, name, files.first_line(os.path.join(linked, name, "gitdir")))
             roots.append(os.path.realpath(os.path.dirname(git_file)))
         with_memory = [root for root in dict.fromkeys(roots) if root != self.key and _has_memory(root)]
         return [root for root in with_memory if self.includes(root)]
@@ -165,10 +169,6 @@ def registered() -> list[Project]:
     return [Project(record["key"], record["root"]) for record in records if "key" in record]
 
 
-def first_line(path: str) -> str:
-    return os.fsdecode(files.read_bytes(path, 4096).partition(b"\n")[0].strip())
-
-
 def _record_path(key: str) -> str:
     return paths.PROJECT(key=digest(key))
 
@@ -179,9 +179,14 @@ def _is_top(folder: str) -> bool:
 
 def _upwards(folder: str) -> list[str]:
     """A dotfiles repository in the home folder must not swallow every folder below it."""
-    home, found = os.path.realpath(paths.user_home()), [folder]
-    while folder != home and (folder := os.path.dirname(folder)) not in (home, os.path.dirname(folder)):
-        found.append(folder)
+    home = os.path.realpath(paths.user_home())
+    found = [folder]
+    while folder != home:
+        parent = os.path.dirname(folder)
+        if parent in (home, os.path.dirname(parent)):  # the second is true of `/`
+            break
+        found.append(parent)
+        folder = parent
     return found
 
 
@@ -222,8 +227,8 @@ def _repository(folder: str) -> Project | None:
     for worktree in _upwards(folder):
         git_dir = os.path.join(worktree, ".git")
         if os.path.isfile(git_dir):
-            git_dir = os.path.join(worktree, first_line(git_dir).partition("gitdir:")[2].strip())
+            git_dir = os.path.join(worktree, files.first_line(git_dir).partition("gitdir:")[2].strip())
         if os.path.isfile(os.path.join(git_dir, "HEAD")):
-            common = os.path.join(git_dir, first_line(os.path.join(git_dir, "commondir")))
+            common = os.path.join(git_dir, files.first_line(os.path.join(git_dir, "commondir")))
             return Project(os.path.realpath(common), worktree, git_dir)
     return None

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from cairn.project import first_line, refs
+from cairn.project import refs
+from cairn.support import files
 from cairn.support.text import well_formed
 
 DETACHED = "HEAD"
@@ -18,9 +19,9 @@ def current(git_dir: str) -> str:
     if branch := refs.head(git_dir):
         return branch
     for name in ("rebase-merge/head-name", "rebase-apply/head-name"):
-        if branch := first_line(os.path.join(git_dir, name)).partition(refs.BRANCHES)[2]:
+        if branch := files.first_line(os.path.join(git_dir, name)).partition(refs.BRANCHES)[2]:
             return well_formed(branch)
-    bisected = first_line(os.path.join(git_dir, "BISECT_START"))
+    bisected = files.first_line(os.path.join(git_dir, "BISECT_START"))
     if bisected and not _is_commit(bisected):
         return well_formed(bisected)
     return DETACHED

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from cairn.project import first_line
 from cairn.support import files, tail
 from cairn.support.text import well_formed
 
@@ -31,7 +30,7 @@ def head(git_dir: str) -> str:
 
         target = reftable.head(git_dir)
     else:
-        target = first_line(os.path.join(git_dir, "HEAD"))
+        target = files.first_line(os.path.join(git_dir, "HEAD"))
     return well_formed(target.partition(BRANCHES)[2])
 
 
@@ -40,7 +39,8 @@ def log(git_dir: str, ref: str) -> Iterator[LogEntry]:
     if _uses_reftable(git_dir):
         from cairn.project import reftable
 
-        yield from reftable.log(git_dir, ref)
+        for stored in reftable.log(git_dir, ref):
+            yield LogEntry(stored.commit, stored.second, stored.message, stored.table_written)
         return
     path = os.path.join(git_dir, "logs", ref)
     written = files.modified(path)

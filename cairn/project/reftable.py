@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import zlib
 
-from cairn.project.refs import LogEntry
 from cairn.support import files
+from cairn.support.records import record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,14 @@ if TYPE_CHECKING:
 _DELETED, _COMMIT, _PEELED_TAG, _SYMBOLIC = range(4)
 _BLOCK_HEADER_BYTES = 4  # a letter for the type, and a length
 _DAMAGE = (OSError, ValueError, zlib.error)
+
+
+@record
+class LogRecord:
+    commit: str
+    second: int
+    message: bytes
+    table_written: float
 
 
 def head(git_dir: str) -> str:
@@ -29,7 +37,7 @@ def head(git_dir: str) -> str:
     return ""
 
 
-def log(git_dir: str, ref: str) -> Iterator[LogEntry]:
+def log(git_dir: str, ref: str) -> Iterator[LogRecord]:
     """The newest first, as far as the tables can be read."""
     seen = set()  # a newer table may replace or delete an older one's entry
     try:
@@ -52,7 +60,8 @@ class _Block:
     """A cursor over a block's records, which are sorted by key. `start` is where the block's own header stands."""
 
     def __init__(self, data: bytes, start: int) -> None:
-        self._data, self._position = data, start + _BLOCK_HEADER_BYTES
+        self._data = data
+        self._position = start + _BLOCK_HEADER_BYTES
         restarts = int.from_bytes(data[-2:], "big")
         self._end = len(data) - 2 - 3 * restarts
 
@@ -112,7 +121,7 @@ class _Table:
                 return os.fsdecode(target)
         return None
 
-    def log(self, prefix: bytes) -> Iterator[tuple[bytes, LogEntry | None]]:
+    def log(self, prefix: bytes) -> Iterator[tuple[bytes, LogRecord | None]]:
         """The entries whose key starts with `prefix`. None stands for a deleted one."""
         written = files.modified(self._path)
         for block in self._log_blocks(prefix):
@@ -125,14 +134,14 @@ class _Table:
                 elif key > prefix:
                     return
 
-    def _log_entry(self, block: _Block, written: float) -> LogEntry:
+    def _log_entry(self, block: _Block, written: float) -> LogRecord:
         block.take(self._id_bytes)  # the old commit
         commit = block.take(self._id_bytes).hex()
         block.string()  # the author's name
         block.string()  # and address
         second = block.number()
         block.take(2)  # the time zone
-        return LogEntry(commit, second, block.string(), written)
+        return LogRecord(commit, second, block.string(), written)
 
     def _log_blocks(self, prefix: bytes) -> Iterator[_Block]:
         """Leaves out those that end before `prefix`, which shows in the first key of the block after them."""

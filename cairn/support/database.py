@@ -35,7 +35,10 @@ class Database:
     def __init__(
         self, path: str, migrations: Sequence[Sequence[str]], patience: float, *, derived: bool = False
     ) -> None:
-        self.path, self._migrations, self._patience, self._derived = path, migrations, patience, derived
+        self.path = path
+        self._migrations = migrations
+        self._patience = patience
+        self._derived = derived
         self._connection: sqlite3.Connection | None = None
         self._inode = self._depth = 0
 

@@ -26,7 +26,8 @@ try:
 except ImportError:
     import json
 
-    _scan, _quote = json.JSONDecoder().raw_decode, json.dumps
+    _scan = json.JSONDecoder().raw_decode
+    _quote = json.dumps
 
 
 def loads(text: str) -> Any:
@@ -103,7 +104,8 @@ def objects_at(value: object, *keys: str) -> list[Json]:
 
 def strings_in(value: object) -> list[str]:
     """Every string in a JSON value, in order, keys aside."""
-    found, waiting = [], [value]
+    found = []
+    waiting = [value]
     while waiting:
         item = waiting.pop()
         if isinstance(item, str):

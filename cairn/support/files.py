@@ -30,6 +30,10 @@ def read_object(path: str) -> Json:
     return fastjson.load_object(data) if data else {}
 
 
+def first_line(path: str) -> str:
+    return os.fsdecode(read_bytes(path, 4096).partition(b"\n")[0].strip())
+
+
 def decode(data: bytes, errors: str = "strict") -> str:
     """Text as people save it: UTF-8, or UTF-16 with a byte order mark."""
     if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
@@ -131,7 +135,8 @@ class Lock:
     """An exclusive lock between processes. The system frees it when its holder dies."""
 
     def __init__(self, path: str, patience: float = 2.0) -> None:
-        self._path, self._patience = path, patience
+        self._path = path
+        self._patience = patience
 
     def __enter__(self) -> None:
         make_parent(self._path)

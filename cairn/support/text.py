@@ -16,7 +16,9 @@ def squeeze(text: str) -> str:
 def clip(text: str, limit: int) -> str:
     """One line of at most `limit` characters."""
     line = squeeze(text[: limit * 8])
-    return line if len(line) <= limit and len(text) <= limit * 8 else line[: limit - 1].rstrip() + "…"
+    if len(line) <= limit and len(text) <= limit * 8:
+        return line
+    return line[: limit - 1].rstrip() + "…"
 
 
 def well_formed(text: str) -> str:
@@ -39,7 +41,8 @@ def stands_in(part: str, text: str) -> bool:
     for _ in range(1000):
         if place < 0:
             break
-        before, after = text[place - 1 : place], text[place + len(part) : place + len(part) + 1]
+        before = text[place - 1 : place]
+        after = text[place + len(part) : place + len(part) + 1]
         if not (_joined(before, part[0]) or (_joined(part[-1], after) and not may_go_on)):
             return True
         place = text.find(part, place + 1)
