@@ -48,11 +48,18 @@ def stem(word: str) -> str:
     for ending, rest in _DERIVED:
         if word.endswith(ending) and len(word) - len(ending) + len(rest) >= 5:
             word = word[: -len(ending)] + rest
-    if len(word) > 4 or not _is_short(word[:-1]):
-        word = word.removesuffix("e") if len(word) > 3 else word
-    if len(word) > 3 and word[-1] == word[-2] == "l":
+    return _with_uniform_ending(word)
+
+
+def _with_uniform_ending(word: str) -> str:
+    """Evens out the spellings that change before a suffix: a final e, a double l and a final y."""
+    if len(word) > 3 and not _is_short(word[:-1]):
+        word = word.removesuffix("e")
+    if len(word) > 3 and word.endswith("ll"):
         word = word[:-1]
-    return word[:-1] + "i" if word[-1] == "y" and len(word) > 3 else word
+    if len(word) > 3 and word.endswith("y"):
+        word = word[:-1] + "i"
+    return word
 
 
 def _uninflected(word: str) -> str:
@@ -62,13 +69,22 @@ def _uninflected(word: str) -> str:
         return word[:-2]
     if word.endswith("s") and not word.endswith(("ss", "us", "sis")):
         word = word[:-1]
-    for ending in ("ing", "ed"):
-        base = word.removesuffix(ending)
-        if base != word and len(base) >= 3 and not word.endswith("eed") and any(c in "aeiouy" for c in base):
-            if base[-1] == base[-2] and base[-1] not in "lszfaeo" and len(base) > 3:
-                return base[:-1]
-            return base + "e" if _is_short(base) or base.endswith(("at", "iz", "is", "ur", "iv", "nc", "bl")) else base
+    if word.endswith("ing"):
+        return _verb(word[:-3]) or word
+    if word.endswith("ed") and not word.endswith("eed"):
+        return _verb(word[:-2]) or word
     return word
+
+
+def _verb(base: str) -> str:
+    """The verb that has this form before -ing or -ed. Nothing if it cannot be one, like the `str` of `string`."""
+    if len(base) < 3 or not any(letter in "aeiouy" for letter in base):
+        return ""
+    if base[-1] == base[-2] and base[-1] not in "lszfaeo" and len(base) > 3:
+        return base[:-1]
+    if _is_short(base) or base.endswith(("at", "iz", "is", "ur", "iv", "nc", "bl")):
+        return base + "e"
+    return base
 
 
 def _is_short(base: str) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from cairn.errors import DamagedStoreError, StoreError
 from cairn.fulltext.table import TermTable
 from cairn.support.database import IN_MEMORY, Database
+from cairn.support.records import record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,12 +30,24 @@ _MIGRATIONS = [["CREATE TABLE progress (first INTEGER, last INTEGER, witness TEX
 _BATCH = 5000
 
 
+@record
+class _Progress:
+    """The store's rows from `first` to `last` are indexed, and `total` of them have text."""
+
+    first: int = 0
+    last: int = 0
+    witness: str = ""  # the source's witness for `last`
+    total: int = 0
+
+
 class Sidecar:
     def __init__(self, path: str, source: Source, patience: float) -> None:
-        self._path, self._source, self._patience = path, source, patience
+        self._path = path
+        self._source = source
+        self._patience = patience
 
     def consult(self, question: Callable[[TermTable, int], Result]) -> Result:
-        """`question` gets the table and its number of rows. Where the file cannot be written, memory serves."""
+        """`question` gets the table and its number of rows. An unwritable index is built in memory."""
         try:
             try:
                 return self._ask(self._path, question)
@@ -52,31 +65,47 @@ class Sidecar:
 
     def _catch_up(self, database: Database) -> int:
         """Returns the number of rows. A batch is one transaction, so an interruption loses little."""
-        table, source = TermTable(database), self._source
         while True:
-            progress = database.rows("SELECT * FROM progress")
-            first, last, witness, total = progress[0] if progress else (0, 0, "", 0)
-            replaced, oldest = bool(last) and source.witness(last) != witness, source.first_row()
-            new = source.documents_after(0 if replaced else last, _BATCH)
-            if progress and not new and not replaced and oldest <= first:
-                return int(total)
+            stored = database.rows("SELECT * FROM progress")
+            progress = _Progress(*stored[0]) if stored else _Progress()
+            replaced = bool(progress.last) and self._source.witness(progress.last) != progress.witness
+            oldest = self._source.first_row()
+            new = self._source.documents_after(0 if replaced else progress.last, _BATCH)
+            if stored and not new and not replaced and oldest <= progress.first:
+                return progress.total
             with database:
-                if database.rows("SELECT * FROM progress") != progress:
+                if database.rows("SELECT * FROM progress") != stored:
                     continue  # another process did this batch
-                table.create()
-                if last and (replaced or oldest > first):
-                    table.remove(0, last if replaced else oldest - 1)
-                    total = database.value("SELECT count(*) FROM terms")
-                table.add(documents := [document for document in new if document[1] or document[2]])
-                last = new[-1][0] if new else 0 if replaced else last
-                database.run("DELETE FROM progress")
-                database.run(
-                    "INSERT INTO progress VALUES (?, ?, ?, ?)",
-                    oldest,
-                    last,
-                    source.witness(last),
-                    total + len(documents),
-                )
+                TermTable(database).create()
+                _remove_outdated(database, progress, oldest, replaced=replaced)
+                self._add(database, progress, new)
+
+    def _add(self, database: Database, progress: _Progress, new: list[tuple[int, str, str]]) -> None:
+        """Indexes a batch and stores the progress."""
+        with_text = [(row, title, body) for row, title, body in new if title or body]
+        TermTable(database).add(with_text)
+        last = new[-1][0] if new else progress.last
+        total = progress.total + len(with_text)
+        database.run("DELETE FROM progress")
+        database.run(
+            "INSERT INTO progress VALUES (?, ?, ?, ?)", progress.first, last, self._source.witness(last), total
+        )
+
+
+def _remove_outdated(database: Database, progress: _Progress, oldest: int, *, replaced: bool) -> None:
+    """Removes every row of a replaced store, or else those before its `oldest`, and updates `progress`."""
+    if replaced:
+        progress.total = _remove_through(database, progress.last)
+        progress.last = 0
+    elif progress.last and oldest > progress.first:
+        progress.total = _remove_through(database, oldest - 1)
+    progress.first = oldest
+
+
+def _remove_through(database: Database, row: int) -> int:
+    """Returns how many rows remain."""
+    TermTable(database).remove(0, row)
+    return int(database.value("SELECT count(*) FROM terms"))
 
 
 def drop_before(path: str, row: int, *, hurried: bool) -> None:

@@ -18,7 +18,9 @@ class Matches:
     """What one table knows of a query: its best rows' title and body terms, and how common each word is."""
 
     def __init__(self, rows: dict[int, tuple[str, str]], frequencies: list[int], total: int) -> None:
-        self.rows, self.frequencies, self.total = rows, frequencies, total
+        self.rows = rows
+        self.frequencies = frequencies
+        self.total = total
 
 
 class TermTable:

@@ -18,7 +18,8 @@ class Word:
     """One word of a query. A text has it if it has the `whole`, or all of the `parts`."""
 
     def __init__(self, whole: str, parts: list[str]) -> None:
-        self.whole, self.parts = whole, parts
+        self.whole = whole
+        self.parts = parts
 
     def count_in(self, terms: list[str]) -> int:
         return terms.count(self.whole) or min(map(terms.count, self.parts), default=0)
@@ -33,9 +34,12 @@ def of_text(text: str) -> str:
 
 def of_query(query: str) -> list[Word]:
     words = _words(query[:4000], singles=False)
-    telling = [word for word in words if word.lower() not in STOP_WORDS] or words
-    expanded = {terms[0]: terms[1:] for word in telling for terms in [_learn(word).split()]}
-    return [Word(whole, parts) for whole, parts in expanded.items()][:MAX_QUERY_WORDS]
+    meaningful = [word for word in words if word.lower() not in STOP_WORDS]
+    distinct = {}
+    for word in meaningful or words:
+        whole, *parts = _learn(word).split()
+        distinct[whole] = Word(whole, parts)
+    return list(distinct.values())[:MAX_QUERY_WORDS]
 
 
 def first_match(text: str, words: list[Word]) -> int:
@@ -49,13 +53,19 @@ def first_match(text: str, words: list[Word]) -> int:
 
 def _learn(word: str) -> str:
     plain = word.casefold().translate(_STRUCK).replace("++", "plusplus").replace("#", "sharp")
-    is_compound = not (word.isalpha() and (word.islower() or word.istitle() or word.isupper()))
-    parts = _HUMP.findall(word) if is_compound and word.isalnum() else []
-    parts = (
-        [stem(part.casefold()) for part in parts] if 1 < len(parts) <= max(6, len(word) / 3) else []
-    )  # more is a hash
-    _known[word] = " ".join([stem(plain), *parts])
+    _known[word] = " ".join([stem(plain), *_parts(word)])
     return _known[word]
+
+
+def _parts(word: str) -> list[str]:
+    """The stems within a word like `refreshToken` or `utf8`."""
+    is_simple = word.isalpha() and (word.islower() or word.istitle() or word.isupper())
+    if is_simple or not word.isalnum():
+        return []
+    parts = _HUMP.findall(word)
+    if not 1 < len(parts) <= max(6, len(word) / 3):  # a word with more parts is a hash
+        return []
+    return [stem(part.casefold()) for part in parts]
 
 
 def _words(text: str, *, singles: bool) -> list[str]:
@@ -71,4 +81,6 @@ def _words(text: str, *, singles: bool) -> list[str]:
 def _pairs(run: str, singles: bool) -> str:
     """Scripts without spaces are searched by every two neighbouring characters."""
     pairs = [run[start : start + 2] for start in range(len(run) - 1)]
-    return " ".join(["", *pairs, *(run if singles or not pairs else ()), ""])
+    if singles or not pairs:
+        pairs.extend(run)
+    return " ".join(["", *pairs, ""])

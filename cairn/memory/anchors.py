@@ -28,7 +28,9 @@ MAX_FILE_BYTES = 32 << 20
 def describe(root: str, anchor: str, folder: str) -> Json:
     """The event's keys for `path` or `path:40-60`, which is looked for from `folder` and then from `root`."""
     name, lines = _split(anchor.replace("\\", "/"))
-    full = os.path.join(folder, name) if os.path.exists(os.path.join(folder, name)) else os.path.join(root, name)
+    full = os.path.join(folder, name)
+    if not os.path.exists(full):
+        full = os.path.join(root, name)
     content, problem = _read(root, full)
     if problem:
         raise CairnError(tr("Cannot anchor to {path}: {problem}.", path=name, problem=explained(problem)))
@@ -46,30 +48,49 @@ def describe(root: str, anchor: str, folder: str) -> Json:
 
 def examine(root: str, notes: list[Note]) -> list[Note]:
     """Sets each note's `problem`, reading each file once."""
-    last: tuple[str, bytes, str, str] | None = None
-    for note in sorted([note for note in notes if note.anchor], key=lambda note: note.anchor):
-        if not last or last[0] != note.anchor:
-            content, problem = _read(root, os.path.join(root, note.anchor))
-            last = (note.anchor, content, problem, sha1(content).hexdigest())
-        _, content, note.problem, whole = last
-        if not note.problem and text_at(note.record, "anchor_hash").lower() not in ("", whole):
-            note.problem = "" if _holds_passage(content, note) else "changed"
+    by_file: dict[str, list[Note]] = {}
+    for note in notes:
+        if note.anchor:
+            by_file.setdefault(note.anchor, []).append(note)
+    for path, anchored in by_file.items():
+        content, problem = _read(root, os.path.join(root, path))
+        file_hash = sha1(content).hexdigest()
+        for note in anchored:
+            note.problem = problem
+            if not problem and _has_changed(note, content, file_hash):
+                note.problem = "changed"
     return notes
+
+
+def _has_changed(note: Note, content: bytes, file_hash: str) -> bool:
+    if text_at(note.record, "anchor_hash").lower() in ("", file_hash):
+        return False
+    return not _holds_passage(content, note)
 
 
 def whereabouts(root: str, note: Note) -> str:
     """The note's anchor with its lines as they are numbered now, found by the first and the last of them."""
     if not note.lines:
         return note.anchor
-    sums = [zlib.crc32(row) for row in _read(root, os.path.join(root, note.anchor))[0].removesuffix(b"\n").split(b"\n")]
-    length, edges = note.lines[1] - note.lines[0], [*note.record.get("anchor_lines_edges", ()), None, None]
-    firsts, lasts = ([number for number, each in enumerate(sums, 1) if each == edge] for edge in edges[:2])
+    content, _ = _read(root, os.path.join(root, note.anchor))
+    checksums = [zlib.crc32(row) for row in content.removesuffix(b"\n").split(b"\n")]
+    length = note.lines[1] - note.lines[0]
+    edges = [*note.record.get("anchor_lines_edges", ()), None, None]  # the checksums of the first and last line
+    firsts = _line_numbers(checksums, edges[0])
+    lasts = _line_numbers(checksums, edges[1])
     if len(firsts) == 1:
-        ends = [number for number in lasts if number >= firsts[0]] or [min(firsts[0] + length, len(sums))]
-        return f"{note.anchor}:{firsts[0]}-{min(ends, key=lambda number: abs(number - firsts[0] - length))}"
+        first = firsts[0]
+        expected = first + length
+        ends = [number for number in lasts if number >= first]
+        last = min(ends, key=lambda number: abs(number - expected), default=min(expected, len(checksums)))
+        return f"{note.anchor}:{first}-{last}"
     if len(lasts) == 1:
         return f"{note.anchor}:{max(1, lasts[0] - length)}-{lasts[0]}"
     raise CairnError(tr("Cannot tell where {place} is now. Say it with --anchor.", place=note.place))
+
+
+def _line_numbers(checksums: list[int], wanted: int | None) -> list[int]:
+    return [number for number, checksum in enumerate(checksums, 1) if checksum == wanted]
 
 
 def explained(problem: str) -> str:
@@ -91,7 +112,10 @@ def _split(anchor: str) -> tuple[str, list[int]]:
 
 def _read(root: str, path: str) -> tuple[bytes, str]:
     """A cloned repository chooses these paths, so none may lead out of it."""
-    if "\0" in path or not files.is_within(path := os.path.realpath(path), root):
+    if "\0" in path:
+        return b"", "outside"
+    path = os.path.realpath(path)
+    if not files.is_within(path, root):
         return b"", "outside"
     if not os.path.isfile(path):
         return b"", "missing"
@@ -101,8 +125,12 @@ def _read(root: str, path: str) -> tuple[bytes, str]:
 
 
 def _holds_passage(content: bytes, note: Note) -> bool:
-    wanted, length = text_at(note.record, "anchor_lines_hash"), int(number_at(note.record, "anchor_lines_bytes") or 0)
-    content, start, effort = content + b"\n", 0, 4 * MAX_FILE_BYTES
+    """Whether the anchored lines still stand anywhere in the file."""
+    wanted = text_at(note.record, "anchor_lines_hash")
+    length = int(number_at(note.record, "anchor_lines_bytes") or 0)
+    content += b"\n"
+    start = 0
+    effort = 4 * MAX_FILE_BYTES  # the most that is hashed
     while wanted and start + length < len(content) and effort > 0:
         if content[start + length] == ord("\n"):
             if sha1(content[start : start + length]).hexdigest() == wanted:

@@ -36,28 +36,55 @@ class Parsed:
         self.events.sort(key=lambda event: event["ts"])
 
     def _take(self, line: bytes) -> None:
-        if len(line) > MAX_LINE_BYTES:
-            raise ValueError(tr("it is over {mb} MB", mb=MAX_LINE_BYTES >> 20))
-        try:
-            event = fastjson.loads(line.decode().lstrip("\ufeff"))
-        except UnicodeError:
-            raise ValueError(tr("it is not UTF-8")) from None
-        except ValueError:
-            raise ValueError(tr("it is not JSON")) from None
-        ts, op = fastjson.dig(event, "ts"), text_at(event, "op").strip().lower()
-        if isinstance(ts, float) and ts.is_integer():  # jq and JavaScript write large numbers so
-            ts = int(ts)
-        if type(ts) is not int or not 0 <= ts <= _LAST_TS:
-            raise ValueError(tr("it lacks a valid {key}", key="ts"))
+        event = _decoded(line)
+        ts = _timestamp(event)
         self.newest = max(self.newest, ts)
-        needed = {"op": op in ("save", "archive"), "id": 0 < len(text_at(event, "id").strip()) <= 64}
-        if op == "save":
-            needed.update(kind=0 < len(text_at(event, "kind")) <= 30, title=bool(text_at(event, "title")))
-        for key, present in needed.items():
-            if not present:
-                raise ValueError(tr("it lacks a valid {key}", key=key))
-        event.update({key: text_at(event, key).strip().lower() for key in ("op", "id", "kind") if key in event}, ts=ts)
+        _check_keys(event)
+        event["ts"] = ts
+        for key in ("op", "id", "kind"):
+            if key in event:
+                event[key] = text_at(event, key).strip().lower()
         self.events.append(event)
+
+
+def _decoded(line: bytes) -> Json:
+    if len(line) > MAX_LINE_BYTES:
+        raise ValueError(tr("it is over {mb} MB", mb=MAX_LINE_BYTES >> 20))
+    try:
+        event = fastjson.loads(line.decode().lstrip("\ufeff"))
+    except UnicodeError:
+        raise ValueError(tr("it is not UTF-8")) from None
+    except ValueError:
+        raise ValueError(tr("it is not JSON")) from None
+    if not isinstance(event, dict):
+        raise _lacking("ts")
+    return event
+
+
+def _timestamp(event: Json) -> int:
+    ts = event.get("ts")
+    if isinstance(ts, float) and ts.is_integer():  # jq and JavaScript write large numbers so
+        ts = int(ts)
+    if type(ts) is not int or not 0 <= ts <= _LAST_TS:
+        raise _lacking("ts")
+    return ts
+
+
+def _check_keys(event: Json) -> None:
+    op = text_at(event, "op").strip().lower()
+    if op not in ("save", "archive"):
+        raise _lacking("op")
+    if not 0 < len(text_at(event, "id").strip()) <= 64:
+        raise _lacking("id")
+    if op == "save":
+        if not 0 < len(text_at(event, "kind")) <= 30:
+            raise _lacking("kind")
+        if not text_at(event, "title"):
+            raise _lacking("title")
+
+
+def _lacking(key: str) -> ValueError:
+    return ValueError(tr("it lacks a valid {key}", key=key))
 
 
 def append(path: str, events: list[Json]) -> bytes:
@@ -68,10 +95,13 @@ def append(path: str, events: list[Json]) -> bytes:
     for separator in "\x85\u2028\u2029":  # some readers end a line at these
         text = text.replace(separator, f"\\u{ord(separator):04x}")
     with open(os.open(path, os.O_RDWR | os.O_APPEND | files.NO_FOLLOW | files.BINARY), "r+b", buffering=0) as file:
-        encoding, size = _UTF16.get(file.read(2), "utf-8"), file.seek(0, os.SEEK_END)
+        encoding = _UTF16.get(file.read(2), "utf-8")
+        size = file.seek(0, os.SEEK_END)
         newline = "\n".encode(encoding)
         file.seek(max(0, size - len(newline)))
-        data = (b"" if file.read() in (b"", newline) else newline) + text.encode(encoding)
+        data = text.encode(encoding)
+        if file.read() not in (b"", newline):
+            data = newline + data
         try:
             written = 0
             while written < len(data):
@@ -85,10 +115,13 @@ def append(path: str, events: list[Json]) -> bytes:
 
 def excerpt(path: str, size: int, about: str) -> bytes:
     """The file's last lines and, as far as a quick search reaches, the earlier ones that concern a path."""
+    reach = 256 * size if about else size
     with open(path, "rb") as file:
-        start = file.seek(max(0, file.seek(0, os.SEEK_END) - (256 * size if about else size)))
+        end = file.seek(0, os.SEEK_END)
+        start = file.seek(max(0, end - reach))
         data = file.read()
-    data = data.partition(b"\n")[2] if start else data
+    if start:
+        data = data.partition(b"\n")[2]  # the first line is cut
     if not about:
         return data
     found = _lines_with(data, [about.encode("utf-8", "replace") + b'"', fastjson.dumps(about)[1:].encode()])

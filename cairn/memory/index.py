@@ -12,10 +12,27 @@ from cairn.support.text import well_formed
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import TypedDict
 
     from cairn.fulltext.table import Matches
     from cairn.fulltext.terms import Word
     from cairn.support.fastjson import Json
+
+    class State(TypedDict, total=False):
+        """What an index knows of the events file. A new index has no keys."""
+
+        identity: str  # the index's own inode and folder
+        shared: bool  # whether git tracked the file
+        signature: str  # the file's inode, size and times
+        size: int  # how many bytes were replayed
+        crc: int  # of those bytes
+        lines: int
+        whole: bool  # whether they end with a complete line of UTF-8
+        newest: int  # the highest `ts`
+        damage: list[tuple[int, str]]  # skipped lines: number and reason
+        seq: int  # how many events were replayed
+        count: int  # how many notes are current
+
 
 MIGRATIONS = [
     [
@@ -49,14 +66,18 @@ class Index:
     """`state` says how much of the events file is in it. One that is not `searchable` is quicker to fill."""
 
     def __init__(self, database: Database, *, searchable: bool = True) -> None:
-        self.database, self._searchable = database, searchable
+        self.database = database
+        self._searchable = searchable
         stored = database.value("SELECT state FROM progress")
-        self.state: Json = fastjson.load_object(stored.encode()) if isinstance(stored, str) else {}
+        self.state: State = {}
+        if isinstance(stored, str):
+            self.state = fastjson.load_object(stored.encode())  # type: ignore[assignment]
 
-    def replay(self, events: list[Json], state: Json) -> None:
+    def replay(self, events: list[Json], state: State) -> None:
         from cairn import secrets
 
-        seq, count = self.state.get("seq", 0), self.state.get("count", 0)
+        seq = self.state.get("seq", 0)
+        count = self.state.get("count", 0)
         added: dict[int, Note] = {}
         gone: list[int] = []
         with self.database:
@@ -65,7 +86,11 @@ class Index:
                 # Somebody else's tool or hand may have put a secret in the file; it spreads no further.
                 event.update({key: secrets.redact(event[key]) for key in _TEXTS if isinstance(event.get(key), str)})
                 closed = self._close(event)
-                gone += [old for old in closed if added.pop(old, None) is None]
+                for old in closed:
+                    if old in added:
+                        del added[old]
+                    else:
+                        gone.append(old)
                 count -= len(closed)
                 if event["op"] == "save":
                     added[seq] = self._insert(seq, event)
@@ -95,7 +120,9 @@ class Index:
     def anchored(self, path: str = "") -> list[Note]:
         """To that file, or to any."""
         condition = "status = 'current' AND anchor != ''"
-        return self._select(f"{condition} AND anchor = ? ORDER BY seq DESC", path) if path else self._select(condition)
+        if path:
+            return self._select(f"{condition} AND anchor = ? ORDER BY seq DESC", path)
+        return self._select(condition)
 
     def on_topic(self, topic: str) -> list[Note]:
         return self._select("status = 'current' AND topic != '' AND topic = ?", topic)
@@ -106,16 +133,14 @@ class Index:
 
     def near(self, note: Note) -> list[Note]:
         """Looks at the newest notes and at those that share a sketch, so the cost does not grow with the file."""
-        words, others = _words(note), self._select("status = 'current' ORDER BY seq DESC LIMIT 30")
+        words = _words(note)
+        others = self._select("status = 'current' ORDER BY seq DESC LIMIT 30")
         for key in _sketch(words):
             recent = "SELECT note FROM sketches WHERE key = ? ORDER BY note DESC LIMIT 10"
             others += self._select(f"+status = 'current' AND seq IN ({recent})", key)
-        return [
-            other
-            for other in {other.id: other for other in others}.values()
-            if len(words & (theirs := _words(other))) >= NEAR * max(len(words | theirs), 1)
-            or other.title.lower() == note.title.lower()
-        ][:3]
+        distinct = {other.id: other for other in others}.values()
+        title = note.title.lower()
+        return [other for other in distinct if _overlap_much(words, _words(other)) or other.title.lower() == title][:3]
 
     def match(self, words: list[Word], limit: int) -> tuple[Matches, dict[int, Note]]:
         from cairn.fulltext.table import TermTable
@@ -159,6 +184,10 @@ class Index:
     def _select(self, condition: str, *parameters: object) -> list[Note]:
         found = self.database.rows(f"SELECT record, status FROM notes WHERE {condition}", *parameters)
         return [Note(fastjson.loads(record), status) for record, status in found]
+
+
+def _overlap_much(words: set[bytes], others: set[bytes]) -> bool:
+    return len(words & others) >= NEAR * max(len(words | others), 1)
 
 
 def _is_flat(value: object) -> bool:

@@ -7,7 +7,25 @@ from cairn.support.fastjson import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypedDict
+
     from cairn.support.fastjson import Json
+
+    class NoteJson(TypedDict):
+        """A memory as `--json` and the tools give it."""
+
+        id: str
+        kind: str
+        title: str
+        body: str
+        why: str | None
+        topic: str | None
+        anchor: str | None
+        stale: bool
+        anchor_problem: str | None
+        status: str
+        time: str
+
 
 KINDS = ("gotcha", "convention", "decision", "fact")
 MAX_TITLE, MAX_BODY, MAX_WHY, MAX_TOPIC = 200, 500, 2000, 200
@@ -17,18 +35,24 @@ class Note:
     """`record` is its save event. `status` is "current", "replaced" or "archived"."""
 
     def __init__(self, record: Json, status: str = "current") -> None:
-        self.record, self.status = record, status
-        self.id, self.kind = text_at(record, "id"), text_at(record, "kind")
-        self.title, self.body, self.why = (text_at(record, key) for key in ("title", "body", "why"))
-        self.topic, self.anchor = text_at(record, "topic_key"), text_at(record, "anchor_path").replace("\\", "/")
+        self.record = record
+        self.status = status
+        self.id = text_at(record, "id")
+        self.kind = text_at(record, "kind")
+        self.title = text_at(record, "title")
+        self.body = text_at(record, "body")
+        self.why = text_at(record, "why")
+        self.topic = text_at(record, "topic_key")
+        self.anchor = text_at(record, "anchor_path").replace("\\", "/")
         self.saved: float = record.get("ts", 0) / 1e9
-        self.problem = ""  # what is wrong with its anchor, once somebody has looked
+        self.problem = ""  # what is wrong with its anchor; `anchors.examine` sets it
 
     @property
     def lines(self) -> tuple[int, int] | None:
         lines = self.record.get("anchor_lines")
-        valid = isinstance(lines, list) and len(lines) == 2 and all(type(number) is int for number in lines)
-        return (lines[0], lines[1]) if lines and valid else None
+        if isinstance(lines, list) and len(lines) == 2 and all(type(number) is int for number in lines):
+            return lines[0], lines[1]
+        return None
 
     @property
     def place(self) -> str:
@@ -40,7 +64,7 @@ class Note:
         """Equal for an exact repeat."""
         return "\0".join([self.kind, self.title, self.body, self.why, self.topic, self.place])
 
-    def as_json(self) -> Json:
+    def as_json(self) -> NoteJson:
         return {
             "id": self.id,
             "kind": self.kind,

@@ -12,16 +12,22 @@ from cairn.memory.note import KINDS, MAX_BODY, MAX_TITLE, Note
 from cairn.support import clock, files
 from cairn.support.text import clip, printable
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 MAX_CHARACTERS = 3000
+_MAX_PER_KIND = 40
 _FRAME = 250  # for the heading and the count of the rest
 
 
 def most_useful(index: Index, root: str) -> list[Note]:
     """The newest of each kind in turn, so that no kind crowds out another. Pitfalls lead; stale notes come last."""
-    queues, chosen, room = index.newest(40), [], MAX_CHARACTERS - _FRAME
-    turns = (sorted(filter(None, [next(queue, None) for queue in queues]), key=_weight) for _ in range(40))
-    for note in (note for turn in turns for note in turn):
-        if (room := room - len(line(note)) - 1) < 0:
+    chosen = []
+    room = MAX_CHARACTERS - _FRAME
+    for note in _in_turns(index):
+        room -= len(line(note)) + 1
+        if room < 0:
             break
         chosen.append(note)
     anchors.examine(root, chosen)
@@ -30,11 +36,21 @@ def most_useful(index: Index, root: str) -> list[Note]:
     return sorted(chosen, key=lambda note: (bool(note.problem), _weight(note)))
 
 
+def _in_turns(index: Index) -> Iterator[Note]:
+    queues = index.newest(_MAX_PER_KIND)
+    for _ in range(_MAX_PER_KIND):
+        turn = [next(queue, None) for queue in queues]
+        yield from sorted(filter(None, turn), key=_weight)
+
+
 def line(note: Note) -> str:
     parts = [f"- [{note.id}] {note.kind}: {clip(note.title, MAX_TITLE)}"]
-    parts += [f"— {clip(note.body, MAX_BODY)}"] if note.body not in ("", note.title) else []
-    parts += [f"({tr('Why')}: {clip(note.why, 300)})"] if note.why else []
-    parts += [f"[{staleness(note) or clip(note.place, 200)}]"] if note.anchor else []
+    if note.body not in ("", note.title):
+        parts.append(f"— {clip(note.body, MAX_BODY)}")
+    if note.why:
+        parts.append(f"({tr('Why')}: {clip(note.why, 300)})")
+    if note.anchor:
+        parts.append(f"[{staleness(note) or clip(note.place, 200)}]")
     return printable(" ".join(" ".join(parts).split()))
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeVar
 
+    from cairn.memory.index import State
     from cairn.support.fastjson import Json
 
     Result = TypeVar("Result")
@@ -27,14 +28,15 @@ PATIENCE = 60.0  # another process may be rebuilding a very large index
 
 
 class _TooMuchError(Exception):
-    pass
+    """Bringing the index up to date would take longer than a hook may."""
 
 
 class Store:
     """`root` is the checkout that anchors are read in. After a use, `damage` lists the lines that were skipped."""
 
     def __init__(self, path: str, root: str) -> None:
-        self.folder, self.root = path, root
+        self.folder = path
+        self.root = root
         self.events_path = os.path.join(path, folder.EVENTS)
         self.damage: list[tuple[int, str]] = []
         self.is_behind = self.wants_rebuild = False  # as a glance found it
@@ -50,17 +52,16 @@ class Store:
             return question(self._in_memory(self._content(), searchable=True))
 
     def glance(self, question: Callable[[Index], Result], about: str = "") -> Result:
-        """For hooks, which never wait: failing the index, the newest events and those that mention `about` serve."""
+        """For hooks, which never wait. Without a usable index it reads the newest events, or those on `about`."""
         try:
             return self._locked(question, 0.03, limit=HOOK_BYTES)
         except (_TooMuchError, OSError, StoreError) as hindrance:
-            self.is_behind, self.wants_rebuild = True, isinstance(hindrance, _TooMuchError)
-            index = self._in_memory(
-                excerpt := events.excerpt(self.events_path, HOOK_BYTES // 2, about), searchable=False
-            )
-            index.state["count"] = (
-                index.state["count"] * files.size_of(self.events_path) // max(len(excerpt), 1)
-            )  # about
+            self.is_behind = True
+            self.wants_rebuild = isinstance(hindrance, _TooMuchError)
+            excerpt = events.excerpt(self.events_path, HOOK_BYTES // 2, about)
+            index = self._in_memory(excerpt, searchable=False)
+            estimate = index.state["count"] * files.size_of(self.events_path) // max(len(excerpt), 1)
+            index.state["count"] = estimate
             return question(index)
 
     def complaints(self) -> list[str]:
@@ -80,7 +81,8 @@ class Store:
 
     def refresh_page(self) -> str:
         """Its marks depend on the project's files, which change without any event."""
-        page.write(self.folder, text := self.read(lambda index: page.render(index, self.root)))
+        text = self.read(lambda index: page.render(index, self.root))
+        page.write(self.folder, text)
         return text
 
     def change(self, decide: Callable[[Index], tuple[list[Json], Result]]) -> Result:
@@ -114,37 +116,51 @@ class Store:
 
     def _catch_up(self, index: Index, written: bytes) -> None:
         """After our own append there is no need to read the file again."""
-        if files.size_of(self.events_path) != index.state["size"] + len(written) or not self._extend(index, written):
-            self._current(0, False)
+        is_only_change = files.size_of(self.events_path) == index.state["size"] + len(written)
+        if is_only_change and self._extend(index, written):
+            return
+        self._current(0, False)
 
     def _current(self, limit: int, rebuild: bool) -> Index:
+        """The index, up to date. A `limit` other than 0 is the most bytes of events to parse for that."""
         if not rebuild and os.path.exists(self._database.path):
             index = Index(self._database)
-            state, self.damage = index.state, index.state.get("damage", [])
-            if state.get("identity") == self._identity():  # one that came with a clone proves nothing
-                if not state["shared"] and folder.is_shared(self.folder):
-                    self._rescue(index)
-                if state["signature"] == self._signature():
-                    if not os.path.exists(os.path.join(self.folder, "MEMORY.md")):
-                        page.write(self.folder, page.render(index, self.root))
-                    return index
-                if limit and files.size_of(self.events_path) > min(state["size"] + limit, 128 * limit):
-                    raise _TooMuchError
-                signature, content = self._signature(), self._content()
-                unchanged = len(content) >= state["size"] and zlib.crc32(content[: state["size"]]) == state["crc"]
-                if unchanged and self._extend(index, content[state["size"] :], signature):
-                    return index
+            if self._update(index, limit):
+                return index
         if limit and files.size_of(self.events_path) > limit:
             raise _TooMuchError
         folder.hide_derived(self.folder)
         self._database.delete()
-        index, signature = Index(self._database), self._signature()
+        index = Index(self._database)
+        signature = self._signature()
         self._extend(index, self._content(), signature)
         return index
 
+    def _update(self, index: Index, limit: int) -> bool:
+        """False if the index must be rebuilt instead."""
+        state = index.state
+        self.damage = state.get("damage", [])
+        if state.get("identity") != self._identity():  # an index that came with a clone is not trusted
+            return False
+        if not state["shared"] and folder.is_shared(self.folder):
+            self._rescue(index)
+        if state["signature"] == self._signature():
+            if not os.path.exists(os.path.join(self.folder, "MEMORY.md")):
+                page.write(self.folder, page.render(index, self.root))
+            return True
+        replayed = state["size"]
+        if limit and files.size_of(self.events_path) > min(replayed + limit, 128 * limit):
+            raise _TooMuchError
+        signature = self._signature()
+        content = self._content()
+        if len(content) < replayed or zlib.crc32(content[:replayed]) != state["crc"]:
+            return False
+        return self._extend(index, content[replayed:], signature)
+
     def _rescue(self, index: Index) -> None:
         """Git overwrites an ignored file without a word when a tracked one arrives. The index has the last copy."""
-        content, path = self._content(), os.path.join(self.folder, folder.DISPLACED)
+        content = self._content()
+        path = os.path.join(self.folder, folder.DISPLACED)
         present = content + files.read_bytes(path)
         if lost := [note.record for note in reversed(index.current()) if note.id.encode() not in present]:
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY | files.NO_FOLLOW, 0o600))
@@ -153,19 +169,22 @@ class Store:
 
     def _extend(self, index: Index, data: bytes, signature: str = "") -> bool:
         """False if the new lines cannot simply be replayed after the old."""
-        old = index.state or {"size": 0, "crc": 0, "lines": 0, "newest": 0, "damage": [], "whole": True}
+        old: State = index.state or {"size": 0, "crc": 0, "lines": 0, "newest": 0, "damage": [], "whole": True}
         parsed = events.Parsed(data, old["lines"])
         if data and (not old["whole"] or (parsed.events and parsed.events[0]["ts"] < old["newest"])):
             return False
         self.damage = [*old["damage"], *parsed.damage][:100]
-        state = {
+        whole = old["whole"]
+        if data:
+            whole = data.endswith(b"\n") and b"\0" not in data[-2:]  # UTF-16 never counts as whole
+        state: State = {
             "identity": self._identity(),
             "shared": folder.is_shared(self.folder),
             "signature": signature or self._signature(),
             "size": old["size"] + len(data),
             "crc": zlib.crc32(data, old["crc"]),
             "lines": old["lines"] + data.count(b"\n"),
-            "whole": data.endswith(b"\n") and b"\0" not in data[-2:] if data else old["whole"],  # UTF-16 never is
+            "whole": whole,
             "newest": max(old["newest"], parsed.newest),
             "damage": self.damage,
         }
@@ -174,7 +193,8 @@ class Store:
         return True
 
     def _in_memory(self, content: bytes, *, searchable: bool) -> Index:
-        parsed, index = events.Parsed(content), Index(Database(IN_MEMORY, MIGRATIONS, 0), searchable=searchable)
+        parsed = events.Parsed(content)
+        index = Index(Database(IN_MEMORY, MIGRATIONS, 0), searchable=searchable)
         index.replay(parsed.events, {})
         self.damage = parsed.damage[:100] if searchable else []
         return index

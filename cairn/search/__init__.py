@@ -17,9 +17,16 @@ _SOURCES = {"memory": sources.memory, "ledger": sources.ledger, "history": conve
 
 
 def search(workspace: Workspace, query: str, limit: int = 10, source: str = "") -> list[Json]:
+    """The best hits, each with the keys of `ranking.Hit`."""
     if not 1 <= limit <= MAX_LIMIT:
         raise CairnError(tr("{name} must be from {low} to {high}.", name="limit", low=1, high=MAX_LIMIT))
     words = terms.of_query(query)
-    gatherers = [gather for name, gather in _SOURCES.items() if words and source in ("", name)]
-    pools = [pool for gather in gatherers if (pool := gather(workspace, words, limit))]
-    return [candidate.hit(workspace, words) for candidate in ranking.best(pools, words)[:limit]]
+    if not words:
+        return []
+    pools = []
+    for name, gather in _SOURCES.items():
+        if source in ("", name):
+            pool = gather(workspace, words, limit)
+            if pool:
+                pools.append(pool)
+    return [dict(candidate.hit(workspace, words)) for candidate in ranking.best(pools, words)[:limit]]

@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.fulltext.table import TermTable
     from cairn.history.store import History
-    from cairn.support.fastjson import Json
+    from cairn.search.ranking import HistoryHit
 
 CANDIDATES = 300
 # What a word counts for when it stands in a neighbouring turn, the nearest first; in the hit itself it counts 1.
@@ -25,11 +25,11 @@ IN_QUESTION = 0.3  # more, if the turn before asks something: the hit is its ans
 IN_PASSAGE, PASSAGE = 0.15, 8  # anywhere within so many turns
 
 
-class _HistoryHit(Candidate):
+class _HistoryCandidate(Candidate):
     def __init__(self, event: Event, body: str) -> None:
         super().__init__(event.seq, "", body)
         self._event = event
-        self.weight = 0.7 if event.kind in ("edit", "command") else 0.8 if event.text.endswith("?") else 0.9
+        self.weight = _weight(event)
 
     def weigh_context(self, history: History, holding: dict[Word, set[int]]) -> None:
         before, after = (history.turn_ids(self._event, way, PASSAGE) for way in (-1, 1))
@@ -43,12 +43,22 @@ class _HistoryHit(Candidate):
             present = passage & rows
             self.context[word] = IN_PASSAGE * bool(present) + sum(weights.get(seq, 0) for seq in present)
 
-    def hit(self, workspace: Workspace, words: list[Word]) -> Json:
-        event, session = self._event, workspace.stored_history.by_id(self._event.transcript).session
-        text = f"{event.text} → {event.failure}" if isinstance(event, Command) and event.failure else event.text
-        found = {"id": event.id, "kind": event.kind, "title": clip(event.text, 80), "snippet": snippet(text, words)}
-        whence = {"source": "history", "session": session, "record": event.record}
-        return {**found, "stale": False, **whence, "remark": _remark(event)}
+    def hit(self, workspace: Workspace, words: list[Word]) -> HistoryHit:
+        event = self._event
+        text = event.text
+        if isinstance(event, Command) and event.failure:
+            text += f" → {event.failure}"
+        return {
+            "id": event.id,
+            "kind": event.kind,
+            "title": clip(event.text, 80),
+            "snippet": snippet(text, words),
+            "stale": False,
+            "source": "history",
+            "session": workspace.stored_history.by_id(event.transcript).session,
+            "record": event.record,
+            "remark": _remark(event),
+        }
 
 
 def history(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
@@ -58,27 +68,40 @@ def history(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
     from cairn.history.documents import Documents
 
     def gather(table: TermTable, total: int) -> Pool:
-        matches, holding = (
-            table.match(words, total, limit + CANDIDATES),
-            {word: table.rows_with(word) for word in words},
-        )
-        found = [event for event in map(store.event, sorted(matches.rows)) if event]
-        events: dict[tuple[str, str], Event] = {}
-        for event in found:
-            if isinstance(event, Task):  # its latest state
-                events[_sameness(event)] = event
-            else:
-                events.setdefault(_sameness(event), event)
-        hits = [_HistoryHit(event, matches.rows[event.seq][1]) for event in events.values()]
-        for hit in hits:
-            hit.weigh_context(store, holding)
-        return Pool(matches, list(hits))
+        matches = table.match(words, total, limit + CANDIDATES)
+        holding = {word: table.rows_with(word) for word in words}
+        events = [event for event in map(store.event, sorted(matches.rows)) if event]
+        candidates: list[Candidate] = []
+        for event in _without_repeats(events):
+            _, body = matches.rows[event.seq]
+            candidate = _HistoryCandidate(event, body)
+            candidate.weigh_context(store, holding)
+            candidates.append(candidate)
+        return Pool(matches, candidates)
 
     return Sidecar(workspace.index_path("history"), Documents(store), workspace.patience).consult(gather)
 
 
+def _weight(event: Event) -> float:
+    if event.kind in ("edit", "command"):
+        return 0.7
+    if event.text.endswith("?"):
+        return 0.8
+    return 0.9
+
+
+def _without_repeats(events: list[Event]) -> list[Event]:
+    """Keeps the first of each repeated event, but the latest state of a task."""
+    kept: dict[tuple[str, str], Event] = {}
+    for event in events:
+        key = _sameness(event)
+        if key not in kept or isinstance(event, Task):
+            kept[key] = event
+    return list(kept.values())
+
+
 def _sameness(event: Event) -> tuple[str, str]:
-    """A fork repeats its parent's records, and a session its commands."""
+    """Equal for events that count as repeats: a fork repeats its parent's records, and a session its commands."""
     if isinstance(event, Command):
         return event.text, event.failure
     if isinstance(event, (Edit, Task)) or len(event.text) > 60:

@@ -13,50 +13,65 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.ledger.entry import Entry
     from cairn.memory.note import Note
-    from cairn.support.fastjson import Json
+    from cairn.search.ranking import Hit
 
 SNIPPET = 200
+LEDGER_TITLE = 120
 
 
 def snippet(text: str, words: list[Word]) -> str:
-    start = max(0, terms.first_match(text, words) - SNIPPET // 4) if len(text) > SNIPPET else 0
-    start = text.find(" ", start, start + 20) + 1 or start if start else 0
-    return ("…" if start else "") + clip(text[start:], SNIPPET)
+    """The part of the text that begins shortly before the first match."""
+    if len(text) <= SNIPPET:
+        return clip(text, SNIPPET)
+    start = terms.first_match(text, words) - SNIPPET // 4
+    if start <= 0:
+        return clip(text, SNIPPET)
+    space = text.find(" ", start, start + 20)
+    if space >= 0:
+        start = space + 1
+    return "…" + clip(text[start:], SNIPPET)
 
 
-class _MemoryHit(Candidate):
+class _MemoryCandidate(Candidate):
     weight = 1.2  # somebody chose to keep it
 
     def __init__(self, row: int, title: str, body: str, note: Note) -> None:
         super().__init__(row, title, body)
         self._note = note
 
-    def hit(self, workspace: Workspace, words: list[Word]) -> Json:
+    def hit(self, workspace: Workspace, words: list[Word]) -> Hit:
         from cairn.memory import anchors, page
 
         (note,) = anchors.examine(workspace.project.worktree, [self._note])
-        found = {
+        return {
             "id": note.id,
             "kind": note.kind,
             "title": clip(note.title, SNIPPET),
             "snippet": snippet(note.body, words),
+            "stale": bool(note.problem),
+            "source": "memory",
+            "remark": page.staleness(note),
         }
-        return {**found, "stale": bool(note.problem), "source": "memory", "remark": page.staleness(note)}
 
 
-class _LedgerHit(Candidate):
+class _LedgerCandidate(Candidate):
     def __init__(self, entry: Entry, title: str, body: str) -> None:
         super().__init__(entry.seq, title, body)
-        self._entry, self.is_outdated = entry, not entry.is_current
+        self._entry = entry
+        self.is_outdated = not entry.is_current
 
-    def hit(self, workspace: Workspace, words: list[Word]) -> Json:
+    def hit(self, workspace: Workspace, words: list[Word]) -> Hit:
         from cairn.ledger.documents import details_of
 
-        entry, details = self._entry, details_of(self._entry.data)
-        text = f"{entry.text}\n{details}" if len(entry.text) > 120 or not details else details
-        found = {"id": entry.id, "kind": entry.kind, "title": clip(entry.text, 120), "snippet": snippet(text, words)}
+        entry = self._entry
+        text = details_of(entry.data)
+        if len(entry.text) > LEDGER_TITLE or not text:  # otherwise the title says it already
+            text = f"{entry.text}\n{text}"
         return {
-            **found,
+            "id": entry.id,
+            "kind": entry.kind,
+            "title": clip(entry.text, LEDGER_TITLE),
+            "snippet": snippet(text, words),
             "stale": False,
             "source": "ledger",
             "remark": "" if entry.status == "accepted" else entry.status,
@@ -67,7 +82,7 @@ def memory(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
     if not workspace.memory:
         return None
     matches, notes = workspace.memory.read(lambda index: index.match(words, limit + 20))
-    return Pool(matches, [_MemoryHit(row, *matches.rows[row], note) for row, note in notes.items()])
+    return Pool(matches, [_MemoryCandidate(row, *matches.rows[row], note) for row, note in notes.items()])
 
 
 def ledger(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
@@ -81,5 +96,5 @@ def ledger(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
         matches = index.consult(lambda table, total, wanted=wanted: table.match(words, total, wanted))  # type: ignore[misc]
         entries = [entry for entry in map(workspace.ledger.at, matches.rows) if entry]
         if len(entries) < wanted or wanted > 2000 or sum(entry.is_current for entry in entries) >= limit:
-            return Pool(matches, [_LedgerHit(entry, *matches.rows[entry.seq]) for entry in entries])
+            return Pool(matches, [_LedgerCandidate(entry, *matches.rows[entry.seq]) for entry in entries])
         wanted *= 10

@@ -63,7 +63,8 @@ def redact(text: str) -> str:
 
 
 def _without(spans: list[tuple[int, int, str]], text: str) -> str:
-    parts, position = [], 0
+    parts = []
+    position = 0
     for start, end, kind in spans:
         parts += [text[position:start], f"[redacted: {kind}]"]
         position = end

@@ -1,4 +1,4 @@
-"""Credentials that are assigned to a telling name: in code, settings, Makefiles and prose."""
+"""Credentials that are assigned to a name such as `password`: in code, settings, Makefiles and prose."""
 
 from __future__ import annotations
 
@@ -57,7 +57,9 @@ class _Place:
     """What stands around an assignment on its line."""
 
     def __init__(self, match: Match[str]) -> None:
-        self.value, self.sign, self.quote = match["secret"], match["sign"], match["quote"]
+        self.value = match["secret"]
+        self.sign = match["sign"]
+        self.quote = match["quote"]
         self.is_spaced = bool(match["gap"])
         before = match.string[max(0, match.start() - 300) : match.start()].rpartition("\n")[2]
         self.lead = before.rstrip(_NAME_CHARACTERS)
@@ -87,13 +89,16 @@ class _Place:
 
     def is_setting(self) -> bool:
         """A variable of a shell, a Makefile or a container, whose value needs no quotes."""
-        if not self.name.isupper() or self.value.isupper() or "(" in self.value or "[" in self.value:
+        if not self.name.isupper() or self._is_constant_or_call():
             return False
         if self.sign == ":":
             return self.is_whole_line() and self.value.islower() and "." not in self.value
         if self.sign == "=" and (self.is_spaced or self.after.startswith((",", ")"))):
             return False
         return self.sign != "=>" and not plausibility.is_location(self.value) and "env." not in self.value
+
+    def _is_constant_or_call(self) -> bool:
+        return self.value.isupper() or "(" in self.value or "[" in self.value
 
     def is_whole_line(self) -> bool:
         return not self.lead.strip(" \t-") and (not self.after or self.after.startswith(" #"))
@@ -122,7 +127,13 @@ def _is_password(match: Match[str]) -> bool:
     if plausibility.is_code(value):
         return False
     if place.sign.endswith("="):
-        return not (value.isidentifier() and not plausibility.is_mixed(value) and _is_variable(place))
+        return not _is_variable(place)
+    return _is_password_after_label(place)
+
+
+def _is_password_after_label(place: _Place) -> bool:
+    """For a value without quotes that follows a colon or an arrow."""
+    value = place.value
     if place.is_whole_line() and place.name.islower() and value.isalpha() and value.islower():
         return len(value) >= 6  # YAML
     # After a colon or an arrow comes prose, a ticket or a type more often than a password.
@@ -133,6 +144,8 @@ def _is_password(match: Match[str]) -> bool:
 
 
 def _is_variable(place: _Place) -> bool:
+    if not place.value.isidentifier() or plausibility.is_mixed(place.value):
+        return False
     is_constant = place.value.isupper() and "_" in place.value
     return is_constant or place.is_in_program()
 
@@ -148,15 +161,17 @@ def _is_key(match: Match[str]) -> bool:
         return False
     if place.quote:
         return plausibility.is_random(value) or plausibility.is_mixed(value)
+    return not _is_hash_in_prose(match, place) and plausibility.is_random(value)
+
+
+def _is_hash_in_prose(match: Match[str], place: _Place) -> bool:
     # "The commit that fixed the token: 8f98f6fbf7a5"
     is_prose = match[0].startswith("token: ") and place.lead[-2:].lstrip().endswith(" ") and place.name == "token"
-    if is_prose and not value.strip("0123456789abcdef-"):
-        return False
-    return plausibility.is_random(value)
+    return is_prose and not place.value.strip("0123456789abcdef-")
 
 
 def _is_named_key(match: Match[str]) -> bool:
-    """`STRIPE_KEY=…` and `auth: …` are only as telling as their values."""
+    """`STRIPE_KEY=…` and `auth: …` may hold anything, so only a long random value counts."""
     value = match["secret"]
     is_uuid = value.count("-") == 4
     return len(value) >= 24 and not is_uuid and plausibility.is_random(value) and _is_key(match)
