@@ -10,7 +10,8 @@ from contextlib import closing
 import pytest
 
 from cairn import errors
-from cairn.ledger import copy, salvage, seal, transfer
+from cairn.ledger import seal, transfer
+from cairn.ledger.backup import copy, salvage
 from cairn.ledger.store import Ledger
 from cairn.support import files
 from tests.ledgers import handoff_at, ledger_of, locked, notice
@@ -305,7 +306,7 @@ def test_a_repair_that_outlasts_a_hook_is_finished_by_another_process(unlucky, p
     unlucky.handoff(BRIEF)
     path.unlink()
     impatient = (
-        "import signal, sys; from cairn.cli import main; from cairn.ledger import replay;"
+        "import signal, sys; from cairn.cli import main; from cairn.ledger.backup import replay;"
         "replay.into = lambda *arguments: signal.raise_signal(signal.SIGALRM); main(sys.argv[1:])"
     )
     payload = {"session_id": "s2", "cwd": str(unlucky.project), "compact_summary": summary_with("Decision: Waited")}

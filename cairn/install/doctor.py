@@ -15,7 +15,8 @@ from cairn import config, errors, paths, project
 from cairn.capture import pending
 from cairn.hosts.wiring import Wiring, wirings
 from cairn.i18n import tr
-from cairn.ledger import aside, seal
+from cairn.ledger import seal
+from cairn.ledger.backup import aside
 from cairn.lifecycle import dispatch
 from cairn.manage import moved_projects
 from cairn.session import history_sync

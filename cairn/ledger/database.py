@@ -118,7 +118,7 @@ class LedgerDatabase(BareDatabase):
         self._was_sealed = seal.holds(self.path)  # asked now, because an older release writes without our lock
 
     def _copy_changes(self) -> None:
-        from cairn.ledger import copy
+        from cairn.ledger.backup import copy
 
         if self._deletes:
             self.run("VACUUM")
@@ -141,7 +141,7 @@ class LedgerDatabase(BareDatabase):
             errors.leave_notice(self.path, complaint)
 
     def _copy_everything(self) -> None:
-        from cairn.ledger import repair
+        from cairn.ledger.backup import repair
 
         self.close()
         repair.reconcile(self.path, self._patience)
@@ -152,7 +152,7 @@ class LedgerDatabase(BareDatabase):
         return super()._connect()
 
     def _reconcile(self, *, even_if_sealed: bool) -> bool:
-        from cairn.ledger import repair
+        from cairn.ledger.backup import repair
 
         self.close()
         is_ours = self._lock is None
@@ -172,7 +172,7 @@ class LedgerDatabase(BareDatabase):
 
     def _do_without_writing(self, suspect_damage: bool) -> bool:
         """In a read-only home or on a full disk, a sound ledger is used as it is, and a damaged one from memory."""
-        from cairn.ledger import repair
+        from cairn.ledger.backup import repair
 
         if suspect_damage or os.path.exists(self.path + seal.COPY):
             self._stand_in = repair.stand_in(self.path, self._patience)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from cairn.errors import NOTICE, DamagedStoreError
-from cairn.ledger import aside, replay, schema, seal, transfer
+from cairn.ledger import schema, seal, transfer
+from cairn.ledger.backup import aside, replay
 from cairn.ledger.database import BareDatabase
 from cairn.ledger.redaction import without_session
 from cairn.ledger.store import Ledger

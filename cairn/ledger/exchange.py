@@ -9,7 +9,8 @@ from cairn import secrets
 from cairn.brief import KINDS
 from cairn.errors import CairnError
 from cairn.i18n import tr
-from cairn.ledger import fold, replay, transfer
+from cairn.ledger import fold, transfer
+from cairn.ledger.backup import replay
 from cairn.ledger.store import Ledger
 from cairn.support import fastjson
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterable, Iterator
 
-from cairn.ledger import aside, fold, schema
+from cairn.ledger import fold, schema
+from cairn.ledger.backup import aside
 from cairn.ledger.entry import Origin
 from cairn.ledger.store import Ledger
 from cairn.support import fastjson

@@ -11,7 +11,8 @@ from cairn.errors import CairnError
 from cairn.history.source import ENDINGS
 from cairn.i18n import tr
 from cairn.inject import bullets
-from cairn.ledger import copy, exchange, legacy, salvage, transfer
+from cairn.ledger import exchange, legacy, transfer
+from cairn.ledger.backup import copy, salvage
 from cairn.ledger.fold import Row
 from cairn.session.workspace import Workspace
 from cairn.support import files

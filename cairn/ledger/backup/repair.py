@@ -8,8 +8,9 @@ from contextlib import closing
 
 from cairn.errors import leave_notice
 from cairn.i18n import tr
-from cairn.ledger import copy, replay, schema, seal
-from cairn.ledger.comparison import Comparison
+from cairn.ledger import schema, seal
+from cairn.ledger.backup import copy, replay
+from cairn.ledger.backup.comparison import Comparison
 from cairn.ledger.database import BareDatabase
 from cairn.support import files
 from cairn.support.database import IN_MEMORY
@@ -60,7 +61,7 @@ class _Remains:
     """Every row that can be read from either file, in the order of writing."""
 
     def __init__(self, path: str) -> None:
-        from cairn.ledger import salvage
+        from cairn.ledger.backup import salvage
 
         lines = list(copy.read(path + seal.COPY))
         copied = {record["seq"]: record for record in lines if record}

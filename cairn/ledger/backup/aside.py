@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
-from cairn.ledger import copy, salvage, seal
+from cairn.ledger import seal
+from cairn.ledger.backup import copy, salvage
 from cairn.support import files
 from cairn.support.database import Database
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from cairn.ledger import copy, fold
+from cairn.ledger import fold
+from cairn.ledger.backup import copy
 from cairn.ledger.entry import Origin
 from cairn.ledger.store import Ledger
 from cairn.support.database import Database

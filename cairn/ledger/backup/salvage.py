@@ -10,7 +10,8 @@ import struct
 from collections.abc import Iterator
 
 from cairn.brief import KINDS
-from cairn.ledger import copy, fold
+from cairn.ledger import fold
+from cairn.ledger.backup import copy
 from cairn.support import files
 
 TYPE_CHECKING = False

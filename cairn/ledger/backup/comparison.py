@@ -7,7 +7,8 @@ from contextlib import closing
 from itertools import zip_longest
 
 from cairn.errors import DamagedStoreError
-from cairn.ledger import copy, replay, schema, seal
+from cairn.ledger import schema, seal
+from cairn.ledger.backup import copy, replay
 from cairn.ledger.database import BareDatabase
 from cairn.support import files
 from cairn.support.database import IN_MEMORY
