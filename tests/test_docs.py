@@ -8,7 +8,7 @@ import pytest
 from bench import compare_reading, fuzz, reading, recall, startup, stress
 from cairn.brief import explicit
 from tests.conftest import LAST_RELEASE, shared
-from tests.transcripts import Transcript
+from tests.transcripts import Rollout, Transcript
 from tests.user import BRIEF, LAUNCHER, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "integration" / "README.md"]
@@ -21,6 +21,38 @@ ELSEWHERE = {
     ".venv/bin/python -m bench.": "the tests below, test_trail and test_secrets",
     ".venv/bin/python -m scripts.generate": "test_plugin_files",
 }
+# What each command prints, by the start of its line. The longest start that fits counts, and "" stands for silence.
+PRINTS = {
+    "./plugin/cairn demo": "Cairn kept 1 decision, 2 constraints",
+    "./plugin/cairn install": "✓ Write the launcher",
+    "cairn audit": "Compaction 1 of session s1",
+    "cairn check": "Every anchor is unchanged.",
+    "cairn config set enabled": "enabled = false",
+    "cairn config set endpoints.local": "my-model",
+    "cairn config set history": "history = false",
+    "cairn config set modes": "modes = api",
+    "cairn export --markdown": "Why: Redis lost jobs on failover",
+    "cairn export >": "",
+    "cairn forget --session": "Erased session s1.",
+    "cairn forget --yes": "Erased all of",
+    "cairn import": "Sessions read: 1.",
+    "cairn import ledger.jsonl": "new ledger entries: 0.",
+    "cairn init --share": "Commit that folder to share it.",
+    "cairn list": "c1",
+    "cairn render": "gotcha: Callback URLs need the slash",
+    "cairn save": "Saved ",
+    "cairn search": "Why does the oauth callback fail?",
+    "cairn status": "🟢 21% ctx · gpt-5.5",
+    "cairn uninstall --purge": "✓ Erase the data",
+    "cairn view": ".view.html",
+    'echo "We chose Postgres': "Stored brief",
+}
+
+
+def expected_of(line):
+    starts = [start for start in PRINTS if line.startswith(start)]
+    assert starts, f"PRINTS does not say what `{line}` prints"
+    return PRINTS[max(starts, key=len)]
 
 
 def blocks(page, language):
@@ -41,10 +73,13 @@ def test_the_commands_run(user, page):
         line for _, block in blocks(page, "sh") for line in block.splitlines() if not line.startswith(tuple(ELSEWHERE))
     ]
     env = {**user.env, "PATH": f"{LAUNCHER.parent}:{user.env['PATH']}", "BROWSER": "true"}
-    done = subprocess.run(
-        ["sh", "-ec", "\n".join(lines)], cwd=user.project, env=env, input="yes\n", capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
+    for line in lines:
+        if line.startswith("cairn status"):
+            Rollout(user).counted(42_000)
+        done = subprocess.run(["sh", "-ec", line], cwd=user.project, env=env, input="", capture_output=True, text=True)
+        assert done.returncode == 0, (line, done.stderr)
+        expected = expected_of(line)
+        assert expected in done.stdout and bool(expected) == bool(done.stdout), (line, done.stdout)
 
 
 def test_links_and_the_sample_brief():
@@ -58,10 +93,16 @@ def test_the_benchmarks_run_at_a_small_size(monkeypatch, capsys):
     for name, value in {"SIZES": (100,), "ROLLOUT_MB": (1,), "ROUNDS": 1}.items():
         monkeypatch.setattr(startup, name, value)
     monkeypatch.setattr(fuzz, "FRAGMENTS", ["a"])
-    startup.main()
+    startup.main([])
     fuzz.main(1)
     assert stress.main("1", "damage") == 0
     assert "| hook session-start |" in capsys.readouterr().out
+
+
+def test_start_up_is_compared_with_the_release(released, monkeypatch, capsys):
+    monkeypatch.setattr(startup, "QUICK_ROUNDS", 1)
+    startup.main(["--quick", LAST_RELEASE])
+    assert re.search(r"\| hook session-start \| [\d.]+× \([+-]\d+%\) \|", capsys.readouterr().out)
 
 
 def test_reading_is_compared_with_the_release(released, monkeypatch, capsys):

@@ -121,6 +121,15 @@ def test_import_finds_this_projects_sessions_and_is_safe_to_repeat(user):
     assert "notes.txt is no transcript" in user.run("import", "notes.txt", code=1).stderr
 
 
+def test_both_hosts_are_imported_at_once(user):
+    claude = Transcript(user).typed("Use SQLite.").said("Yes").compacted("We use SQLite.")
+    codex = Rollout(user).typed("Keep the JSON export.").counted(90_000)
+    codex.add("compacted", message="", replacement_history=[{"type": "compaction", "encrypted_content": "AAAA"}])
+    user.run("import", claude.path, codex.path.parent)
+    assert sorted(user.found("SQLite JSON export"))[0] == "Keep the JSON export."
+    assert sorted(report["summary"] for report in user.json("audit")) == ["encrypted", "readable"]
+
+
 def test_captured_transcripts(user):
     user.run("import", shared("hosts", "claude", "captured", "transcript.jsonl"), shared("hosts", "codex", "captured"))
     typed = [text for (text,) in history_sql(user, "SELECT text FROM events WHERE kind = 'user'")]

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from tests import old_ledger
 from tests.conftest import shared
 from tests.user import BRIEF, CODE, TOKEN, User
 
@@ -46,11 +47,24 @@ def test_the_markdown_export(user):
     )
 
 
+def copy_real_ledger(path):
+    shutil.copyfile(shared("samples", "ledger-v1.4.sqlite"), path)
+
+
+def test_a_version_1_4_ledger_keeps_loose_evidence_and_another_database_is_refused(user):
+    old_ledger.write(path := user.project / "old.sqlite")
+    user.run("import", path)
+    assert user.entry("Its decision is gone")["source"] == "chat"
+    user.sql("DROP TABLE evidence", path)
+    assert "not a Cairn 1.4 ledger" in user.run("import", path, code=1).stderr
+
+
+@pytest.mark.parametrize("write", [old_ledger.write, copy_real_ledger])
 @pytest.mark.parametrize("in_place", [False, True])
-def test_a_version_1_4_ledger(user, in_place):
+def test_a_version_1_4_ledger(user, in_place, write):
     user.state.mkdir()
     path = user.state / "cairn.sqlite" if in_place else user.project / "old.sqlite"
-    shutil.copyfile(shared("samples", "ledger-v1.4.sqlite"), path)
+    write(path)
     user.sql("PRAGMA journal_mode = WAL", path)
     tables = [user.sql(f"SELECT * FROM {table}", path) for table in ("decisions", "evidence")]
     assert ("Cairn 1.4 ledger" in user.run("doctor", code=None).stdout) == in_place

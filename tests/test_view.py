@@ -66,8 +66,20 @@ def test_a_project_by_keyboard_with_text_that_stays_text(user, open_view):
     assert page.title() == "app · Cairn" and page.locator("img").count() == 0
 
 
-def test_a_real_imported_session_in_the_dark_on_a_phone(user, open_view):
-    user.run("import", shared("samples", "long-session.jsonl"), shared("hosts", "codex", "captured", "rollout.jsonl"))
+def real_sessions(user):
+    return [shared("samples", "long-session.jsonl"), shared("hosts", "codex", "captured", "rollout.jsonl")]
+
+
+def made_up_sessions(user):
+    transcript = Transcript(user)
+    for turn in range(1, 71):
+        transcript.typed(f"Step {turn}: read {'a/long/path/' * 20}").said("Done", tokens=2000 * turn)
+    return [transcript.compacted().path, Rollout(user).typed("Hello").counted(50_000).path]
+
+
+@pytest.mark.parametrize("sessions", [made_up_sessions, real_sessions])
+def test_a_long_imported_session_in_the_dark_on_a_phone(user, open_view, sessions):
+    user.run("import", *sessions(user))
     page = open_view(user, color_scheme="dark", viewport={"width": 360, "height": 700})
     assert max(len(line.get_attribute("points").split()) for line in page.locator("polyline").all()) > 50
     page.click("summary")
