@@ -12,6 +12,7 @@ from tests.kit.claude_driver import Claude
 from tests.kit.codex_driver import Codex
 from tests.kit.mock_anthropic import MockAnthropic
 from tests.kit.mock_responses import MockResponses
+from tests.tracing import PYTHON_PATH
 from tests.user import ROOT, User
 
 LAST_RELEASE = "65a7c78"
@@ -83,7 +84,7 @@ def bare_python(tmp_path_factory):
 def repository(tmp_path_factory):
     """A git copy of the working tree, as a user's host would fetch it."""
     folder = tmp_path_factory.mktemp("repository") / "cairn"
-    junk = shutil.ignore_patterns(".git", ".venv*", "node_modules", "__pycache__", ".*_cache", "dist")
+    junk = shutil.ignore_patterns(".git", ".venv*", "node_modules", "__pycache__", ".*_cache", ".measured", "dist")
     shutil.copytree(ROOT, folder, ignore=junk)
     author = User(folder.parent / "home", project=folder)
     for command in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-q", "-m", "Copy"]):
@@ -114,7 +115,7 @@ def claude(tmp_path, anthropic):
     (host.root / "programs").mkdir()
     (host.root / "programs" / "claude").symlink_to(binary)
     folders = [
-        os.path.dirname(sys.executable),
+        PYTHON_PATH,
         host.root / "programs",
         os.path.dirname(shutil.which("tmux") or "/bin/"),
     ]

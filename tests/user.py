@@ -5,11 +5,11 @@ import os
 import re
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
 from cairn.history.store import History
+from tests.tracing import PYTHON_PATH
 
 ROOT = Path(__file__).resolve().parent.parent
 LAUNCHER = ROOT / "plugin" / "cairn"
@@ -46,7 +46,7 @@ class User:
         self.home = Path(home)
         self.home.mkdir(parents=True, exist_ok=True)
         self.state = self.home / ".cairn"
-        path = os.pathsep.join([os.path.dirname(sys.executable), "/usr/bin", "/bin"])
+        path = os.pathsep.join([PYTHON_PATH, "/usr/bin", "/bin"])
         self.env = env or {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8"}
         self.project = Path(project) if project else self.repository("app")
 

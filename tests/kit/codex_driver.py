@@ -8,13 +8,13 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from tests.kit.mock_responses import Json, MockResponses
+from tests.tracing import PYTHON_PATH
 
 CONFIG = """\
 model = "{model}"
@@ -89,7 +89,7 @@ class Codex:
         (tmp := self.home.parent / "tmp").mkdir()
         node = os.path.dirname(shutil.which("node") or "/usr/bin/node")  # for the npm launcher
         self.env = {
-            "PATH": f"{os.path.dirname(sys.executable)}:{node}:/usr/bin:/bin",
+            "PATH": f"{PYTHON_PATH}:{node}:/usr/bin:/bin",
             "HOME": str(self.home),
             "CODEX_HOME": str(self.codex_home),
             "TMPDIR": str(tmp),
