@@ -3,26 +3,34 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from functools import partial
+from typing import TYPE_CHECKING
 
-from cairn import hosts, secrets
+from cairn import hosts, secrets, writers
+from cairn.brief import MAX_BYTES, explicit
+from cairn.capture import pending, quotes
+from cairn.capture.handoff import hand_off, no_headings
 from cairn.cli import inputs, output
-from cairn.errors import CairnError
+from cairn.condense import permission, pipeline
+from cairn.errors import CairnError, attempt
 from cairn.i18n import tr
+from cairn.inject import bullets
+from cairn.manage import session_names
+from cairn.reports.resume import resume as resume_text
 from cairn.session.workspace import Workspace
 from cairn.support.text import clip
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.history.source import Source
     from cairn.support.fastjson import Json
 
 
 def handoff(options: Namespace) -> None:
-    from cairn.capture import quotes
-    from cairn.inject import bullets
-
     workspace = hosts.workspace(session=options.session)
-    result = _given(workspace, options) if options.mode == "account" else _condensed(workspace, options)
+    if options.mode == "account":
+        result = _given(workspace, options)
+    else:
+        result = _condensed(workspace, options)
     if options.json:
         return output.show_json(result)
     kept = bullets.tally(result["stored"]) or tr("no items")
@@ -43,27 +51,18 @@ def handoff(options: Namespace) -> None:
 
 
 def _given(workspace: Workspace, options: Namespace) -> Json:
-    from cairn.brief import MAX_BYTES, explicit
-    from cairn.capture import handoff
-
     if options.source or options.endpoint:
         raise CairnError(tr("--source and --endpoint go with --mode."))
-    brief = explicit.read(text := inputs.read_text(options.file, MAX_BYTES), options.file or "")
+    text = inputs.read_text(options.file, MAX_BYTES)
+    brief = explicit.read(text, options.file or "")
     if brief.form != "brief":
-        raise CairnError(handoff.no_headings())
-    return handoff.hand_off(
+        raise CairnError(no_headings())
+    return hand_off(
         workspace, brief, in_context=not options.session, required=secrets.outside_secrets(options.require, text)
     )
 
 
 def _condensed(workspace: Workspace, options: Namespace) -> Json:
-    from functools import partial
-
-    from cairn import writers
-    from cairn.brief import MAX_BYTES
-    from cairn.condense import permission, pipeline
-    from cairn.manage import session_names
-
     permission.require(workspace, options.mode, hosts.every())  # before anything is read
     path = options.source or options.file
     source: str | Source
@@ -78,15 +77,10 @@ def _condensed(workspace: Workspace, options: Namespace) -> Json:
 
 
 def resume(options: Namespace) -> None:
-    from cairn.reports import resume
-
-    output.show(resume.resume(hosts.workspace(), options.id))
+    output.show(resume_text(hosts.workspace(), options.id))
 
 
 def log(options: Namespace) -> None:
-    from cairn.capture import pending
-    from cairn.errors import attempt
-
     workspace = hosts.workspace()
     attempt("log", lambda: pending.store_waiting(workspace))
     entries = workspace.ledger.entries(current_only=not options.all)

@@ -79,7 +79,11 @@ def rebuild(options: Namespace) -> None:
 def _report(saved: Json, options: Namespace) -> None:
     if options.json:
         return output.show_json(saved)
-    rows = [tr("Saved {id}.", id=saved["id"]) if saved["created"] else tr("Already saved as {id}.", id=saved["id"])]
-    rows += [tr("It replaces {id}.", id=saved["replaced"])] if saved["replaced"] else []
+    if saved["created"]:
+        rows = [tr("Saved {id}.", id=saved["id"])]
+    else:
+        rows = [tr("Already saved as {id}.", id=saved["id"])]
+    if saved["replaced"]:
+        rows.append(tr("It replaces {id}.", id=saved["replaced"]))
     rows += [tr("It is similar to {id}: {title}", **other) for other in saved["similar"]]
     output.show("\n".join(rows))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
+from dataclasses import asdict
 
 from cairn import config, hosts, i18n, paths
 from cairn.cli import inputs
@@ -41,9 +42,21 @@ def doctor(options: Namespace) -> int:
     checks = examination.examine(hosts.workspace())
     healthy = all(check.ok for check in checks)
     if options.json:
-        streams.show_json({"healthy": healthy, "checks": [check._asdict() for check in checks]})
+        streams.show_json({"healthy": healthy, "checks": [asdict(check) for check in checks]})
     else:
         for check in checks:
-            sign = "✗" if not check.ok else "!" if check.fix else "✓"
-            streams.show(f"{sign} {check.name}: {check.detail}" + (f"\n    {check.fix}" if check.fix else ""))
+            streams.show(_described(check))
     return 0 if healthy else 1
+
+
+def _described(check: examination.Check) -> str:
+    if not check.ok:
+        sign = "✗"
+    elif check.fix:
+        sign = "!"
+    else:
+        sign = "✓"
+    text = f"{sign} {check.name}: {check.detail}"
+    if check.fix:
+        text += f"\n    {check.fix}"
+    return text

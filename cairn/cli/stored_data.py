@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from cairn import hosts
 from cairn.cli import inputs, output
 from cairn.errors import CairnError
 from cairn.i18n import tr
+from cairn.ledger import exchange
+from cairn.manage import erase, ledger_files
+from cairn.reports.audit import audit as audit_reports
+from cairn.reports.audit import fate_names, kind_names
 from cairn.support import streams
 from cairn.support.text import clip
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
@@ -20,9 +24,7 @@ _LISTED = 15
 
 
 def audit(options: Namespace) -> None:
-    from cairn.reports import audit
-
-    reports = audit.audit(hosts.workspace(), hosts.every(), options.session)
+    reports = audit_reports(hosts.workspace(), hosts.every(), options.session)
     if options.json:
         return output.show_json(reports)
     tables = [_table(report, whole=bool(options.session) or len(reports) == 1) for report in reports]
@@ -30,9 +32,6 @@ def audit(options: Namespace) -> None:
 
 
 def export(options: Namespace) -> None:
-    from cairn.ledger import exchange
-    from cairn.manage import ledger_files
-
     workspace = hosts.workspace()
     if options.markdown:
         return streams.show(ledger_files.as_markdown(workspace))
@@ -42,8 +41,6 @@ def export(options: Namespace) -> None:
 
 
 def forget(options: Namespace) -> None:
-    from cairn.manage import erase
-
     workspace = hosts.workspace()
     if options.session is not None and (options.project or not options.session.strip()):
         raise CairnError(tr("Name one session, or pass --project."))
@@ -56,8 +53,6 @@ def forget(options: Namespace) -> None:
 
 
 def _table(report: Json, *, whole: bool) -> str:
-    from cairn.reports.audit import fate_names, kind_names
-
     names, fates = kind_names(), fate_names()
     host = hosts.named(report["host"]).title
     rows = [
@@ -77,8 +72,11 @@ def _table(report: Json, *, whole: bool) -> str:
         rows.append(f"  {name:<14}" + "".join(f"{count:>22}" for count in counts))
     facts = sorted(report["facts"], key=lambda fact: (fact["fate"] == "kept", fact["kind"] != "constraint"))
     rows.append("")
-    for fact in facts if whole else facts[:_LISTED]:
-        fate = (tr("lost by host") + ", " if fact["host"] is False else "") + fates[fact["fate"]]
+    shown = facts if whole else facts[:_LISTED]
+    for fact in shown:
+        fate = fates[fact["fate"]]
+        if fact["host"] is False:
+            fate = tr("lost by host") + ", " + fate
         rows.append(f"  {names[fact['kind']]:<12} {fate:<32} {clip(fact['text'], 120)}")
     if not whole and len(facts) > _LISTED:
         more = f"`cairn audit --session {report['session']}`"

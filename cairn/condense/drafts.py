@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cairn import secrets
 from cairn.brief import KINDS, Brief, lines, markdown, schema, summary
@@ -13,7 +13,6 @@ from cairn.condense.writer import RateLimitError, Writer, WriterError
 from cairn.i18n import tr
 from cairn.support import fastjson
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
@@ -37,11 +36,7 @@ def draft(writer: Writer, frozen: Frozen, required: Sequence[str], floor: float,
         return Draft(None, tr("The source would need {n} parts; the limit is {limit}.", n=len(pieces), limit=MAX_PARTS))
     asking = [_Part(writer, frozen, piece, required, tokens) for piece in pieces]
     try:
-        for part in asking:
-            part.ask()
-        for part in asking:
-            if _fidelity(asking, required) < floor and part.lacks() and part.tries < 2:
-                part.ask()
+        _ask_all(asking, required, floor)
     except WriterError as error:
         return Draft(None, secrets.redact(str(error)))
     fidelity = _fidelity(asking, required)
@@ -50,14 +45,27 @@ def draft(writer: Writer, frozen: Frozen, required: Sequence[str], floor: float,
             "Only {share:.0%} of the required values survived; the floor is {floor:.0%}.", share=fidelity, floor=floor
         )
         return Draft(None, said, fidelity)
-    briefs = [part.brief for part in asking]
-    whole = Brief(
+    whole = _joined([part.brief for part in asking])
+    used = {number for part in asking for number in part.used}
+    left_out = len(frozen.holds) - len(used)
+    return Draft(whole, tr("Written by the model. Parts: {n}.", n=len(pieces)), fidelity, left_out)
+
+
+def _ask_all(asking: list[_Part], required: Sequence[str], floor: float) -> None:
+    """Then asks again for the parts that lack a required value, while too few have survived."""
+    for part in asking:
+        part.ask()
+    for part in asking:
+        if _fidelity(asking, required) < floor and part.lacks() and part.tries < 2:
+            part.ask()
+
+
+def _joined(briefs: list[Brief]) -> Brief:
+    return Brief(
         "\n\n".join(brief.text for brief in briefs),
         {bucket: [item for brief in briefs for item in brief.buckets[bucket]] for bucket in KINDS},
         "\n".join(brief.notes for brief in briefs).strip(),
     )
-    left_out = len(frozen.holds) - len({number for part in asking for number in part.used})
-    return Draft(whole, tr("Written by the model. Parts: {n}.", n=len(pieces)), fidelity, left_out)
 
 
 def _fidelity(asked: list[_Part], required: Sequence[str]) -> float:
@@ -67,12 +75,17 @@ def _fidelity(asked: list[_Part], required: Sequence[str]) -> float:
 
 class _Part:
     def __init__(self, writer: Writer, frozen: Frozen, text: str, required: Sequence[str], tokens: int) -> None:
-        self._writer, self._frozen, self._text, self._tokens = writer, frozen, text, tokens
+        self._writer = writer
+        self._frozen = frozen
+        self._text = text
+        self._tokens = tokens
         self._markers = sorted(frozen.used_in(text))
         self._needed = {
             value: number for value in required for number in self._markers[::-1] if value in frozen.holds[number]
         }
-        self.brief, self.kept, self.tries = Brief(""), "", 0
+        self.brief = Brief("")
+        self.kept = ""
+        self.tries = 0
         self.used: set[int] = set()
 
     def lacks(self) -> bool:
@@ -108,7 +121,9 @@ class _Part:
         """The answer is parsed before it is restored, so that no frozen text can pass for its structure."""
         if truncated:
             raise WriterError(tr("The model's answer was cut off."))
-        answer = secrets.redact(answer.partition("</think>")[2] if answer.lstrip().startswith("<think>") else answer)
+        if answer.lstrip().startswith("<think>"):
+            answer = answer.partition("</think>")[2]
+        answer = secrets.redact(answer)
         written = summary.extract(answer) if summary.tagged_blocks(answer) else markdown.parse(answer)
         if not written.item_count or schema.problems(written.buckets):
             raise WriterError(tr("The model's answer is not a valid brief."))
@@ -116,7 +131,8 @@ class _Part:
         if not used.issubset(self._markers):
             raise WriterError(tr("The model's answer has a marker that is not in the source."))
         buckets = {name: [self._restored(name, item) for item in items] for name, items in written.buckets.items()}
-        self.brief, self.used = Brief(self._restore(written.text), buckets, self._restore(written.notes)), used
+        self.brief = Brief(self._restore(written.text), buckets, self._restore(written.notes))
+        self.used = used
         self.kept = "\0".join(self._frozen.holds[number] for number in used)
 
     def _restore(self, text: str) -> str:

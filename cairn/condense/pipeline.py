@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cairn import secrets, wrapper, zone
 from cairn.brief import MAX_BYTES, Brief
@@ -25,7 +25,6 @@ from cairn.session.workspace import Workspace
 from cairn.support.database import IN_MEMORY
 from cairn.support.text import size
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 

@@ -26,7 +26,9 @@ class Writer(ABC):
     """`model` may become more exact once it has answered. `sent` says whether any text was handed over."""
 
     def __init__(self, model: str, profile: models.Profile) -> None:
-        self.model, self.profile, self.sent = model, profile, False
+        self.model = model
+        self.profile = profile
+        self.sent = False
 
     def hide(self, text: str) -> str:
         """Removes this writer's own key, which a source or a server may repeat in a form that no pattern knows."""

@@ -9,7 +9,8 @@ from cairn.i18n import tr
 
 class Steps:
     def __init__(self, say: Callable[[str], None], *, dry_run: bool) -> None:
-        self.say, self.dry_run = say, dry_run
+        self.say = say
+        self.dry_run = dry_run
 
     def do(self, description: str, action: Callable[[], object]) -> None:
         if self.dry_run:

@@ -9,7 +9,7 @@ import sqlite3
 import sys
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from cairn import config, errors, paths, project
 from cairn.capture import pending
@@ -26,7 +26,8 @@ from cairn.support import clock, files, packages
 _MANY_CALLS = 20  # among so many, leaving aside those that only look, there is a command or an edit
 
 
-class Check(NamedTuple):
+@dataclass(frozen=True)
+class Check:
     """One that is `ok` and has a `fix` is advice."""
 
     name: str
@@ -90,12 +91,14 @@ def _settings(workspace: Workspace) -> Check:
 
 def _stores(workspace: Workspace) -> Iterator[Check]:
     path = workspace.ledger.database.path
-    yield (ledger := _ledger(workspace))
+    ledger = _ledger(workspace)
+    yield ledger
     if ledger.ok and workspace.ledger.has_legacy_tables():
         fix = tr("In the project that it belongs to, run `cairn import {path}`.", path=shlex.quote(path))
         yield Check("old ledger", True, tr("{path} also holds a Cairn 1.4 ledger", path=path), fix)
     yield from _memory(workspace)
-    yield _database("history", history := workspace.stored_history.database.path)
+    history = workspace.stored_history.database.path
+    yield _database("history", history)
     for damaged in aside.beside(path)[:3]:
         fix = tr("If this project lacks entries, run `cairn import {path}`. Else delete it.", path=shlex.quote(damaged))
         yield Check("set aside", True, damaged, fix)

@@ -16,8 +16,9 @@ from cairn.support import packages
 
 def install(steps: Steps, only: str | None) -> None:
     chosen = _present(only)
-    for wiring in [] if steps.dry_run else chosen:
-        wiring.check_settings()
+    if not steps.dry_run:
+        for wiring in chosen:
+            wiring.check_settings()
     steps.do(tr("Copy the plugin to {path}", path=bundle.folder()), bundle.refresh)
     launcher.install(steps)
     for wiring in chosen:
@@ -26,8 +27,9 @@ def install(steps: Steps, only: str | None) -> None:
         if packages.missing():
             step = tr("Fetch {names} into {path}", names=packages.names(), path=packages.runtime_folder())
             steps.do(step, runtime.fetch)
-        for known in [] if steps.dry_run else project.registered():
-            intake.validate_stored(Workspace(known, Host(), "", hosts.named))
+        if not steps.dry_run:
+            for known in project.registered():
+                intake.validate_stored(Workspace(known, Host(), "", hosts.named))
     except CairnError as error:
         steps.say(f"! {error}")
     if not chosen:
@@ -38,8 +40,9 @@ def install(steps: Steps, only: str | None) -> None:
 
 def uninstall(steps: Steps, only: str | None, *, purge: bool) -> None:
     chosen = _present(only) if only else list(wirings().values())
-    for wiring in [] if steps.dry_run else chosen:
-        wiring.check_settings()
+    if not steps.dry_run:
+        for wiring in chosen:
+            wiring.check_settings()
     for wiring in chosen:
         wiring.uninstall(steps)
     if purge:

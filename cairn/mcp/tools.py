@@ -111,10 +111,12 @@ def decision_log(workspace: Workspace, given: Json) -> Json:
     entries = decisions.select(workspace, current=view == "current", status=status, since=since, until=until)
     evidence = workspace.ledger.by_brief("evidence") if given.get("withEvidence") else None
     rows: list[Json] = []
-    room, start = PAGE_BYTES, _position(given)
+    room = PAGE_BYTES
+    start = _position(given)
     for entry in entries[start:]:
         row = decisions.described(entry, None if evidence is None else evidence.get(entry.brief or entry.id, []))
-        if (room := room - len(fastjson.dumps(wrapper.defuse_all(row)))) < 0 and rows:
+        room -= len(fastjson.dumps(wrapper.defuse_all(row)))
+        if room < 0 and rows:
             break
         rows.append(row)
     cursor = str(start + len(rows)) if start + len(rows) < len(entries) else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cairn import zone
 from cairn.brief import KINDS, render
@@ -12,7 +13,6 @@ from cairn.i18n import tr
 from cairn.reports import audit
 from cairn.support import fastjson
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 

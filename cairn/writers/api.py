@@ -16,7 +16,9 @@ from cairn.writers.providers import PROVIDERS, Prompt
 class Api(Writer):
     def __init__(self, endpoint: endpoints.Endpoint, seconds: int) -> None:
         super().__init__(endpoint.model, models.profile(endpoint.model))
-        self.endpoint, self._seconds, self._provider = endpoint, seconds, PROVIDERS[endpoint.provider]
+        self.endpoint = endpoint
+        self._seconds = seconds
+        self._provider = PROVIDERS[endpoint.provider]
         self.profile.ecosystem = self.profile.ecosystem or self._provider.ecosystem
 
     def write(self, instructions: str, text: str, max_tokens: int) -> Answer:

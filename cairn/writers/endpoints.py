@@ -53,17 +53,28 @@ def parse(name: str, specification: object, stored: bool) -> Endpoint:
                 providers=", ".join(PROVIDERS),
             )
         )
-    provider, url, variable, model = fields[0].lower(), *fields[1:]
+    provider, url, variable, model = fields
+    provider = provider.lower()
     url = url or PROVIDERS[provider].default_url
-    try:
-        parts = urlsplit(url)
-        plain = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in parts.netloc
-    except ValueError:
-        plain = False
-    if not plain or "?" in url or "#" in url or " " in url or not url.isascii():
+    if not _is_plain_address(url):
         raise CairnError(tr("The endpoint {name} needs an http(s) address without credentials or a query.", name=name))
-    if variable and (
-        not variable.isidentifier() or secrets.find(variable) or (len(variable) > 24 and not variable.isupper())
-    ):
+    if variable and _may_be_a_key(variable):
         raise CairnError(tr("The endpoint {name} must name the variable that holds its key, not the key.", name=name))
     return Endpoint(provider, url.rstrip("/"), variable, model, stored)
+
+
+def _is_plain_address(url: str) -> bool:
+    if not url.isascii() or any(character in url for character in "?# "):
+        return False
+    try:
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and bool(parts.hostname) and port != 0 and "@" not in parts.netloc
+
+
+def _may_be_a_key(variable: str) -> bool:
+    if not variable.isidentifier() or secrets.find(variable):
+        return True
+    return len(variable) > 24 and not variable.isupper()

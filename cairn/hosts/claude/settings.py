@@ -73,15 +73,19 @@ def restore() -> None:
     settings, record = read(), files.read_object(_record_path())
     if has_status_line():
         settings["statusLine"] = record.get("statusLine")
-    for key in ("statusLine", *_LEFT_BY_HOST):
-        if key in settings and not settings[key] and key not in record.get("keys", ()):
-            del settings[key]
+    _drop_empty_additions(settings, record)
     if record and not settings and not record["existed"]:
         files.remove(path())
     elif os.path.exists(path()) and (record or settings != read()):
         order = dict.fromkeys([*record.get("keys", ()), *settings])
         _write({key: settings[key] for key in order if key in settings}, record)
     files.remove(_record_path(), _script_path())
+
+
+def _drop_empty_additions(settings: dict[str, Any], record: dict[str, Any]) -> None:
+    for key in ("statusLine", *_LEFT_BY_HOST):
+        if key in settings and not settings[key] and key not in record.get("keys", ()):
+            del settings[key]
 
 
 def _users_own(line: object) -> Any:

@@ -25,18 +25,24 @@ def of_session(session: str, model: str, used: int) -> int | None:
     if shown and _is_same(model, shown["model"]):
         return int(shown["window"])
     notes = State(session).notes
-    size = models.profile(model).window
-    if size and os.environ.get("CLAUDE_CODE_DISABLE_1M_CONTEXT") == "1":
-        size = min(size, _STANDARD_SIZE)
-    if notes.get("model_size") and (not size or _is_same(model, notes.get("model", ""))):
-        size = notes["model_size"]
-        model = notes.get("model") or model  # unlike the transcript's, this name keeps its [1m]
+    model, size = _model_and_size(model, notes)
     if not size:
         return None
     window = min(size, _cap(model, notes.get("started_in") or notes.get("folder", "")) or size)
     if used > window:  # it was raised in a way that leaves no trace, such as --autocompact
         return None
     return window
+
+
+def _model_and_size(model: str, notes: Json) -> tuple[str, int | None]:
+    """What a hook was told of this model comes before Cairn's own table."""
+    size = models.profile(model).window
+    if notes.get("model_size") and (not size or _is_same(model, notes.get("model", ""))):
+        told = notes.get("model") or model  # unlike the transcript's, this name keeps its [1m]
+        return told, notes["model_size"]
+    if size and os.environ.get("CLAUDE_CODE_DISABLE_1M_CONTEXT") == "1":
+        size = min(size, _STANDARD_SIZE)
+    return model, size
 
 
 def _is_same(replied: str, told: str) -> bool:

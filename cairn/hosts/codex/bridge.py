@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import tempfile
+from subprocess import CompletedProcess
+from typing import Any
 
 from cairn.condense.writer import Answer, WriterError
 from cairn.hosts import bridge
@@ -13,6 +15,7 @@ from cairn.support import files
 from cairn.support.fastjson import dig, load_any, load_object, objects_at, text_at
 from cairn.support.text import clip
 
+_EXEC = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only")
 # Codex has no switch for "no tools". Some come from features, some from each model's entry in its catalogue.
 _FEATURES = (
     *("shell_tool", "unified_exec", "view_image", "multi_agent", "plugins", "hooks", "apps", "goals"),
@@ -30,34 +33,49 @@ class Bridge(bridge.Bridge):
     program = "codex"
 
     def write(self, instructions: str, text: str, max_tokens: int) -> Answer:
-        known = {row.split()[0] for row in self.run(["features", "list"]).stdout.splitlines() if row.strip()}
-        flags = [flag for feature in _FEATURES if feature in known for flag in ("--disable", feature)]
-        servers = load_any(self.run(["mcp", "list", "--json", *flags]).stdout)
+        flags = self._features_off()
+        overrides = [*_SETTINGS, *self._servers_off(flags)]
         catalogue = objects_at(load_object(self.run(["debug", "models"]).stdout.encode()), "models")
-        listed = sorted((m for m in catalogue if m.get("visibility") == "list"), key=lambda m: m.get("priority", 0))
-        self.model = settings.model() or text_at(next(iter(listed), None), "slug") or self.model
+        self.model = settings.model() or _default_model(catalogue) or self.model
         with tempfile.TemporaryDirectory(prefix="cairn-") as folder:
-            files.write(
-                path := os.path.join(folder, "models.json"),
-                json.dumps({"models": [{**m, **_TOOLLESS} for m in catalogue]}),
-            )
-            overrides = [*_SETTINGS, *([f"model_catalog_json={json.dumps(path)}"] if catalogue else [])]
-            overrides += [f"mcp_servers.{text_at(server, 'name')}.enabled=false" for server in objects_at(servers)]
-            flags += [flag for override in overrides for flag in ("--config", override)]
-            arguments = [
-                "exec",
-                "--json",
-                "--ephemeral",
-                "--skip-git-repo-check",
-                "--sandbox",
-                "read-only",
-                *flags,
-                "-",
-            ]
-            done = self.run(arguments, f"{instructions}\n\n<text>\n{text}\n</text>")
-        events = [load_object(row.encode()) for row in done.stdout.split("\n")]
-        answers = [text_at(event, "item", "text") for event in events if dig(event, "item", "type") == "agent_message"]
-        if done.returncode or not answers:
-            causes = [cause for event in events if (cause := text_at(event, "error", "message"))]
-            raise WriterError(f"codex: {clip(causes[-1] if causes else done.stderr[-300:], 300)}")
-        return Answer(answers[-1], truncated=False)  # Codex fails a turn whose answer is incomplete
+            if catalogue:
+                path = os.path.join(folder, "models.json")
+                files.write(path, json.dumps({"models": [{**model, **_TOOLLESS} for model in catalogue]}))
+                overrides.append(f"model_catalog_json={json.dumps(path)}")
+            for override in overrides:
+                flags += ["--config", override]
+            done = self.run([*_EXEC, *flags, "-"], f"{instructions}\n\n<text>\n{text}\n</text>")
+        return _answer(done)
+
+    def _features_off(self) -> list[str]:
+        """Flags for only those features that this version of Codex knows."""
+        rows = self.run(["features", "list"]).stdout.splitlines()
+        known = {row.split()[0] for row in rows if row.strip()}
+        flags = []
+        for feature in _FEATURES:
+            if feature in known:
+                flags += ["--disable", feature]
+        return flags
+
+    def _servers_off(self, flags: list[str]) -> list[str]:
+        servers = load_any(self.run(["mcp", "list", "--json", *flags]).stdout)
+        return [f"mcp_servers.{text_at(server, 'name')}.enabled=false" for server in objects_at(servers)]
+
+
+def _default_model(catalogue: list[dict[str, Any]]) -> str:
+    listed = [model for model in catalogue if model.get("visibility") == "list"]
+    first = min(listed, key=lambda model: model.get("priority", 0), default=None)
+    return text_at(first, "slug")
+
+
+def _answer(done: CompletedProcess[str]) -> Answer:
+    answers = []
+    cause = done.stderr[-300:]
+    for row in done.stdout.split("\n"):
+        event = load_object(row.encode())
+        if dig(event, "item", "type") == "agent_message":
+            answers.append(text_at(event, "item", "text"))
+        cause = text_at(event, "error", "message") or cause
+    if done.returncode or not answers:
+        raise WriterError(f"codex: {clip(cause, 300)}")
+    return Answer(answers[-1], truncated=False)  # Codex fails a turn whose answer is incomplete
