@@ -12,6 +12,7 @@ from cairn.support.fastjson import dig
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.session.state import Notes
     from cairn.support.fastjson import Json
 
 _SMALLEST_CAP = 100_000
@@ -34,7 +35,7 @@ def of_session(session: str, model: str, used: int) -> int | None:
     return window
 
 
-def _model_and_size(model: str, notes: Json) -> tuple[str, int | None]:
+def _model_and_size(model: str, notes: Notes) -> tuple[str, int | None]:
     """What a hook was told of this model comes before Cairn's own table."""
     size = models.profile(model).window
     if notes.get("model_size") and (not size or _is_same(model, notes.get("model", ""))):
