@@ -26,18 +26,19 @@ def read(source: object, file_name: str = "") -> Brief:
         return _from_document(source)
     if size(source) > MAX_BYTES:
         _too_large()
-    text, suffix = lines.normalise(source), file_name.lower().rpartition(".")[2]
+    text = lines.normalise(source)
+    suffix = file_name.lower().rpartition(".")[2]
     if not text.strip():
         raise CairnError(tr("The brief is empty."))
     if fenced := _FENCED_DOCUMENT.fullmatch(text.strip()):  # pasted from a chat
-        text, suffix = fenced["body"], fenced["language"].lower() or suffix
+        text = fenced["body"]
+        suffix = fenced["language"].lower()
     if suffix == "json" or _JSON_START.match(text):
         try:
             return _from_document(fastjson.loads(text))
         except ValueError as error:
             raise CairnError(tr("The brief is not valid JSON: {error}", error=error)) from None
-    looks_like_yaml = len({*_YAML_KEY.findall(text)}) >= 2 and not _NOT_YAML.search(text)
-    if suffix in ("yaml", "yml") or (suffix not in ("md", "markdown") and looks_like_yaml):
+    if _is_yaml(text, suffix):
         return _from_document(_load_yaml(text))
     return _from_markdown(secrets.redact(wrapper.strip(text)))
 
@@ -53,6 +54,14 @@ def extend(brief: Brief, bucket: str, items: list[dict[str, Any]]) -> None:
 
 def refuse(problems: list[str]) -> NoReturn:
     raise CairnError(secrets.redact(tr("The brief is invalid: {problems}", problems="; ".join(problems))))
+
+
+def _is_yaml(text: str, suffix: str) -> bool:
+    if suffix in ("yaml", "yml"):
+        return True
+    if suffix in ("md", "markdown"):
+        return False
+    return len(set(_YAML_KEY.findall(text))) >= 2 and not _NOT_YAML.search(text)
 
 
 def _from_markdown(text: str) -> Brief:
@@ -87,7 +96,9 @@ def _without_case(value: Any, key: str = "") -> Any:
         return {name: _without_case(item, name) for name, item in items.items()}
     if isinstance(value, list):
         return [_without_case(item) for item in value]
-    return value.strip().lower() if isinstance(value, str) and key in ("status", "scope", "type") else value
+    if isinstance(value, str) and key in ("status", "scope", "type"):
+        return value.strip().lower()
+    return value
 
 
 def _object_form(bucket: str, item: Any) -> dict[str, Any]:
@@ -98,23 +109,35 @@ def _object_form(bucket: str, item: Any) -> dict[str, Any]:
 
 
 def _check_extent(document: object) -> None:
-    """Counts as a reader would meet it, so that YAML aliases cannot multiply a small file."""
-    waiting, nodes, characters = [(document, 0)], 0, 0
+    """A value is counted each time that it occurs, so that YAML aliases cannot multiply a small file."""
+    waiting = [(document, 0)]
+    nodes = 0
+    characters = 0
     while waiting:
         value, depth = waiting.pop()
-        if isinstance(value, (dict, list)):
+        if isinstance(value, dict):
+            value = list(value.values())
+        if isinstance(value, list):
             nodes += len(value)
-            waiting += [(item, depth + 1) for item in (value.values() if isinstance(value, dict) else value)]
+            waiting += [(item, depth + 1) for item in value]
         elif isinstance(value, str):
             characters += len(value)
         if depth > MAX_DEPTH or nodes > MAX_NODES or characters > MAX_BYTES:
             _too_large()
-    if isinstance(document, dict) and sum(len(v) for v in document.values() if isinstance(v, list)) > MAX_ITEMS:
+    if _item_count(document) > MAX_ITEMS:
         _too_large()
 
 
+def _item_count(document: object) -> int:
+    if not isinstance(document, dict):
+        return 0
+    return sum(len(bucket) for bucket in document.values() if isinstance(bucket, list))
+
+
 def _load_yaml(text: str) -> object:
-    yaml = packages.load("yaml") or _needs_package("pyyaml")
+    yaml = packages.load("yaml")
+    if yaml is None:
+        _needs_package("pyyaml")
     # The base loader keeps every scalar a string, so `0755`, `no` and `1.10` survive.
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:

@@ -17,9 +17,11 @@ class Frozen:
 
     def __init__(self, source: str, spans: Iterable[str] = ()) -> None:
         numbers: dict[str, int] = {}
-        parts, position = [], 0
+        parts = []
+        position = 0
         for start, end in _merged([*_code(source), *_occurrences(source, spans), *_markers(source)]):
-            parts += [source[position:start], f"[[CAIRN-HOLD-{numbers.setdefault(source[start:end], len(numbers))}]]"]
+            number = numbers.setdefault(source[start:end], len(numbers))
+            parts += [source[position:start], f"[[CAIRN-HOLD-{number}]]"]
             position = end
         self.text = "".join([*parts, source[position:]])
         self.holds = list(numbers)
@@ -35,8 +37,11 @@ class Frozen:
             held = self.holds[number] if number < len(self.holds) else match[0]
             if not (fences_apart and "\n" in held and held.rstrip().endswith(("```", "~~~"))):
                 return held
-            before, after = answer[match.start() - 1 : match.start()], answer[match.end() : match.end() + 1]
-            return "\n" * bool(before.strip("\n")) + held + "\n" * bool(after.strip("\n"))
+            if answer[match.start() - 1 : match.start()].strip("\n"):
+                held = "\n" + held
+            if answer[match.end() : match.end() + 1].strip("\n"):
+                held += "\n"
+            return held
 
         return _MARKER.sub(span, answer)
 
@@ -46,7 +51,8 @@ class Frozen:
 
 
 def _code(source: str) -> Iterator[tuple[int, int]]:
-    rows, starts = source.split("\n"), [0]
+    rows = source.split("\n")
+    starts = [0]
     for row in rows:
         starts.append(starts[-1] + len(row) + 1)
     for line in lines.scan([_unquoted(row) for row in rows]):

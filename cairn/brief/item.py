@@ -22,10 +22,14 @@ class Draft:
     """`indent` is that of the item's bullet, or -1. `style` is "bullet", "plain", "inline", "title" or "indented"."""
 
     def __init__(self, bucket: str, words: str, indent: int, style: str) -> None:
-        self.indent, self.style, self.has_code = indent, style, False
-        self._bucket, self._text = bucket, text_key(bucket)
+        self.indent = indent
+        self.style = style
+        self.has_code = False
+        self._bucket = bucket
+        self._text = text_key(bucket)
         self._pieces = {self._text: [words]}
-        self._open, self._open_indent = self._text, indent  # the field that further lines belong to
+        self._open = self._text  # the field that further lines belong to
+        self._open_indent = indent
         self._exact: dict[str, str] = {}
 
     @property
@@ -46,16 +50,20 @@ class Draft:
     def take_field(self, words: str, indent: int, *, nested: bool) -> bool:
         """A bullet that is not `nested` counts only as the first reason, source or quote of the item above."""
         match = _FIELD.match(words)
-        field = vocabulary.field_named(match["name"], self._bucket) if match else None
-        if (
-            not match
-            or not field
-            or not (nested or (field in ("why", "source", "quote") and field not in self._pieces))
-        ):
+        if not match:
             return False
-        separator = ["\n" if field == "alternatives" else "; "] if field in self._pieces else []
-        self._pieces.setdefault(field, []).extend([*separator, words[match.end() :]])
-        self._open, self._open_indent = field, indent
+        field = vocabulary.field_named(match["name"], self._bucket)
+        if not field:
+            return False
+        is_repeated = field in self._pieces
+        if not nested and (is_repeated or field not in ("why", "source", "quote")):
+            return False
+        pieces = self._pieces.setdefault(field, [])
+        if is_repeated:
+            pieces.append("\n" if field == "alternatives" else "; ")
+        pieces.append(words[match.end() :])
+        self._open = field
+        self._open_indent = indent
         return True
 
     def wrap(self, words: str, new_paragraph: bool) -> None:
@@ -88,15 +96,9 @@ class Draft:
             return None
         if self._bucket == "verbatim":
             return self._verbatim(text, item)
-        text = self._split_fields(self._split_tags(text, item), item)
-        for name in item.keys() & {"status", "scope"}:
-            item[name] = vocabulary.value_named(item[name]) or item[name]
-        if isinstance(item.get("supersedes"), str):
-            item["supersedes"] = _ids(item["supersedes"])
-        if "alternatives" in item:
-            item["alternatives"] = _alternatives(item["alternatives"])
-        if "quote" in item and len(quote := item["quote"]) > 2 and quote[0] + quote[-1] in ('""', "``", "“”", "„“"):
-            item["quote"] = quote if quote[0] in quote[1:-1] else quote[1:-1]
+        text = self._split_tags(text, item)
+        text = self._split_fields(text, item)
+        _parse_values(item)
         return {self._text: text or item.get("id", ""), **item, **self._exact}
 
     def _field(self, name: str) -> str:
@@ -105,9 +107,11 @@ class Draft:
     def _verbatim(self, text: str, item: dict[str, Any]) -> dict[str, Any] | None:
         label = ""
         if self.has_code:
-            label, text = re.sub(r"^Label: ", "", text), self._exact["text"]
+            label = re.sub(r"^Label: ", "", text)
+            text = self._exact["text"]
         elif span := _LABELLED_SPAN.fullmatch(text):
-            label, text = span["label"] or "", span["value"]
+            label = span["label"] or ""
+            text = span["value"]
         label = item.get("label") or label.strip("*: ")
         found = {"label": label, "text": text, "language": self._exact.get("language")}
         return {key: value for key, value in found.items() if value} if text.strip() else None
@@ -116,30 +120,41 @@ class Draft:
         """Tags may also stand inside the bold, or after the text; several ids may share a discarded item."""
         if text.startswith("**[") and not _TAG.match(text) and text.count("**") == 2:
             text = text.replace("**", "")
-        moved = []
-        if "\n" not in text and len(text) < 1000:
-            for late in reversed(list(_LATE_TAG.finditer(text))):
-                movable = self._bucket in _TAGGED_LATE.get(late["tag"][:4].lower(), ("discarded",))
-                if movable and late.start() and text.count("`", 0, late.start()) % 2 == 0:
-                    text = text[: late.start()].rstrip(",") + text[late.end() :]
-                    moved.append(late["tag"])
-        text, position = "".join(f"[{tag}] " for tag in reversed(moved)) + text if moved else text, 0
+        text = self._with_tags_first(text)
+        position = 0
         while match := _TAG.match(text, position):
-            tag = match["tag"].strip()
-            value = vocabulary.value_named(tag)
-            field = "scope" if value in ("project", "task") else "status"
-            if _ID.fullmatch(tag) and "id" not in item:
-                item["id"] = tag.lower()
-            elif _ID.fullmatch(tag) and self._bucket == "discarded":
-                item.setdefault("supersedes", []).append(tag.lower())
-            elif (replaced := _REPLACES.fullmatch(tag)) and vocabulary.field_named("supersedes", self._bucket):
-                item["supersedes"] = _ids(replaced[1])
-            elif value and vocabulary.field_named(field, self._bucket):
-                item[field] = value
-            else:
+            if not self._take_tag(match["tag"].strip(), item):
                 break
             position = match.end()
         return text[position:]
+
+    def _with_tags_first(self, text: str) -> str:
+        if "\n" in text or len(text) >= 1000:
+            return text
+        tags = ""
+        for late in reversed(list(_LATE_TAG.finditer(text))):
+            fits_bucket = self._bucket in _TAGGED_LATE.get(late["tag"][:4].lower(), ("discarded",))
+            is_in_code = text.count("`", 0, late.start()) % 2
+            if fits_bucket and late.start() and not is_in_code:
+                text = text[: late.start()].rstrip(",") + text[late.end() :]
+                tags = f"[{late['tag']}] {tags}"
+        return tags + text
+
+    def _take_tag(self, tag: str, item: dict[str, Any]) -> bool:
+        """Returns False for brackets that are part of the text."""
+        value = vocabulary.value_named(tag)
+        field = "scope" if value in ("project", "task") else "status"
+        if _ID.fullmatch(tag) and "id" not in item:
+            item["id"] = tag.lower()
+        elif _ID.fullmatch(tag) and self._bucket == "discarded":
+            item.setdefault("supersedes", []).append(tag.lower())
+        elif (replaced := _REPLACES.fullmatch(tag)) and vocabulary.field_named("supersedes", self._bucket):
+            item["supersedes"] = _ids(replaced[1])
+        elif value and vocabulary.field_named(field, self._bucket):
+            item[field] = value
+        else:
+            return False
+        return True
 
     def _split_fields(self, text: str, item: dict[str, Any]) -> str:
         """`Use SQLite. Why: two writers.` on one line."""
@@ -149,21 +164,44 @@ class Draft:
             field = vocabulary.field_named(match["name"], self._bucket)
             value = text[match.end() :].strip()
             fits = field not in ("status", "scope") or vocabulary.value_named(value)
-            if (
-                field
-                and fits
-                and field not in item
-                and not any(text.count(mark, 0, match.start()) % 2 for mark in '`"')
-            ):
-                item[field], text = value, text[: match.start()].rstrip()
+            is_quoted = any(text.count(mark, 0, match.start()) % 2 for mark in '`"')
+            if field and fits and field not in item and not is_quoted:
+                item[field] = value
+                text = text[: match.start()].rstrip()
         return text
 
 
+def _parse_values(item: dict[str, Any]) -> None:
+    """Turns the fields' words into fixed choices, lists and bare quotes."""
+    for name in item.keys() & {"status", "scope"}:
+        item[name] = vocabulary.value_named(item[name]) or item[name]
+    if isinstance(item.get("supersedes"), str):
+        item["supersedes"] = _ids(item["supersedes"])
+    if "alternatives" in item:
+        item["alternatives"] = _alternatives(item["alternatives"])
+    if "quote" in item:
+        item["quote"] = _unquoted(item["quote"])
+
+
+def _unquoted(quote: str) -> str:
+    is_enclosed = len(quote) > 2 and quote[0] + quote[-1] in ('""', "``", "“”", "„“")
+    if is_enclosed and quote[0] not in quote[1:-1]:
+        return quote[1:-1]
+    return quote
+
+
 def _ids(words: str) -> list[str]:
-    found = _ID.findall(words) or re.findall(r"[\w-]+", "" if vocabulary.means_nothing(words) else words)
+    found = _ID.findall(words)
+    if not found and not vocabulary.means_nothing(words):
+        found = re.findall(r"[\w-]+", words)
     return [word.lower() for word in found]
 
 
 def _alternatives(words: str) -> list[str]:
-    separator = "\n" if "\n" in words or "`" in words else ";" if ";" in words or "(" in words else ", "
+    if "\n" in words or "`" in words:
+        separator = "\n"
+    elif ";" in words or "(" in words:
+        separator = ";"
+    else:
+        separator = ", "
     return [part.strip() for part in words.split(separator) if not vocabulary.means_nothing(part)]

@@ -34,7 +34,8 @@ def indent_of(line: str) -> int:
 
 
 def scan(lines: list[str], start: int = 0) -> Iterator[Line]:
-    number, failures = start, 0
+    number = start
+    failures = 0
     while number < len(lines):
         line = lines[number].rstrip()
         opening = _OPENING.fullmatch(line) if "```" in line or "~~~" in line else None
@@ -47,12 +48,12 @@ def scan(lines: list[str], start: int = 0) -> Iterator[Line]:
             yield Line(lead, None, number, number)
         # Each search that fails runs to the end of the text, so only a few are allowed to.
         last, after, proper = _closing(lines, number, opening, hopeful=failures < 5)
-        failures += not proper
+        if not proper:
+            failures += 1
         code = lines[number + 1 : last]
         if last < after == last + 1 and not lines[last].strip().startswith(opening["fence"]):
             code.append(lines[last].rstrip().rstrip(opening["fence"][0]))
-        margin = lead if not lead.strip() else re.sub(r"\S", " ", lead) if ":" not in lead else ""
-        yield Line(opening["info"], _dedent(code, margin), number, after)
+        yield Line(opening["info"], _dedent(code, _margin(lead)), number, after)
         number = after
 
 
@@ -60,9 +61,18 @@ def _opens(lead: str, info: str) -> bool:
     return bool(_MAY_LEAD.fullmatch(lead) or (_BULLET_LEAD.fullmatch(lead) and info.isalnum()))
 
 
+def _margin(lead: str) -> str:
+    """The indentation that the code has from its list, judging by what stands before its fence."""
+    if ":" in lead:
+        return ""
+    return re.sub(r"\S", " ", lead)
+
+
 def _closing(lines: list[str], opened: int, opening: re.Match[str], *, hopeful: bool) -> tuple[int, int, bool]:
     """Where the code ends and where prose goes on, and whether it was closed properly."""
-    fence, depth, brief_end = opening["fence"], 0, None
+    fence = opening["fence"]
+    depth = 0
+    brief_end = None
     deepest = len(opening["lead"].expandtabs(4)) + 3
     nests = opening["info"].lower() in ("markdown", "md")  # models nest fences of one length in these
     for number in range(opened + 1, len(lines) if hopeful else 0):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cairn.brief import KINDS, MAX_ITEMS, Brief, lines, vocabulary
 from cairn.brief.item import Draft
@@ -28,20 +28,33 @@ def parse(text: str) -> Brief:
     """Never fails: what fits no bucket is kept in the brief's notes."""
     text = lines.normalise(text).strip("\n")
     scanned = list(lines.scan(text.split("\n")))
-    filled = [line for line in scanned if line.code is not None or line.text.strip()]
-    if len(filled) == 1 and filled[0].code and filled[0].text.lower() in ("", "markdown", "md"):
-        text = filled[0].code  # the whole brief was wrapped in a fence
+    if wrapped := _inside_sole_fence(scanned):
+        text = wrapped
         scanned = list(lines.scan(text.split("\n")))
     reader = _Reader()
     for line in scanned:
         reader.read(line)
         if reader.item_count > MAX_ITEMS + len(KINDS):  # a bucket may hold a "None"
             return over_limit(text)
-    buckets = {bucket: [i for draft in drafts if (i := draft.finish())] for bucket, drafts in reader.drafts.items()}
-    form = "brief" if reader.saw_heading else "summary"
-    if sum(map(len, buckets.values())) > MAX_ITEMS:
+    if not reader.saw_heading:
+        return Brief(text, form="summary")
+    buckets = {bucket: _finished(drafts) for bucket, drafts in reader.drafts.items()}
+    brief = Brief(text, buckets, "\n".join(reader.notes).strip())
+    if brief.item_count > MAX_ITEMS:
         return over_limit(text)
-    return Brief(text, buckets, "\n".join(reader.notes).strip() if reader.saw_heading else "", form)
+    return brief
+
+
+def _inside_sole_fence(scanned: list[Line]) -> str | None:
+    """The brief, if all of it was wrapped in a fence."""
+    filled = [line for line in scanned if line.code is not None or line.text.strip()]
+    if len(filled) == 1 and filled[0].text.lower() in ("", "markdown", "md"):
+        return filled[0].code
+    return None
+
+
+def _finished(drafts: list[Draft]) -> list[dict[str, Any]]:
+    return [item for draft in drafts if (item := draft.finish())]
 
 
 def over_limit(text: str) -> Brief:
@@ -57,6 +70,10 @@ def _prose(line: str) -> _Prose:
     return _Prose(lines.indent_of(line), len(marker["hashes"] or ""), marker["bullet"] or "", words[marker.end() :])
 
 
+def _is_title(prose: _Prose, whole: str) -> bool:
+    return prose.level > 0 and whole[prose.level : prose.level + 1] == " " and prose.indent < 4
+
+
 def _is_bold(prose: _Prose) -> bool:
     words = prose.words.rstrip(":")
     return not prose.bullet and words[:2] == words[-2:] == "**" and words.count("**") == 2
@@ -67,11 +84,18 @@ def _heading(words: str, *, loosely: bool) -> tuple[str, str] | None:
     words = _NUMBERING.sub("", words)
     if words.startswith(("`", "[", "{", '"', "<")):
         return None
-    end = _TITLE_END.search(words, 0, 70)
-    title, rest = (words[: end.start()], words[end.end() :].strip()) if end else (words, "")
+    title = words
+    rest = ""
+    if end := _TITLE_END.search(words, 0, 70):
+        title = words[: end.start()]
+        rest = words[end.end() :].strip()
     name = _REMARK.sub("", title.strip()[:200])
-    bucket = vocabulary.bucket_named(name) or (vocabulary.bucket_within(name) if loosely and not rest else None)
-    return (bucket, rest) if bucket and not title.endswith((".", ",", "?")) else None
+    bucket = vocabulary.bucket_named(name)
+    if not bucket and loosely and not rest:
+        bucket = vocabulary.bucket_within(name)
+    if not bucket or title.endswith((".", ",", "?")):
+        return None
+    return bucket, rest
 
 
 class _Reader:
@@ -94,19 +118,26 @@ class _Reader:
             return
         elif not self._open_bucket(prose := _prose(line.text)):
             if self._interrupted and (prose.bullet or prose.level) and prose.indent <= self._heading.indent + 1:
-                (self._bucket, self._item), self._interrupted = self._interrupted, None
+                self._bucket, self._item = self._interrupted
+                self._interrupted = None
             self._words(prose, line.text.strip())
         self._after_blank = False
 
     def _open_bucket(self, prose: _Prose) -> bool:
         found = _heading(prose.words, loosely=self._is_peer(prose))
-        if not found or not self._may_be_heading(prose, found[1]):
+        if not found:
             return False
-        if found[1] and self._bucket and self._heading.level and not prose.level:
+        bucket, rest = found
+        if not self._may_be_heading(prose, rest):
+            return False
+        if rest and self._bucket and self._heading.level and not prose.level:
             self._interrupted = self._interrupted or (self._bucket, self._item)
         else:
-            self._heading, self._interrupted = prose, None
-        (self._bucket, rest), self._item, self.saw_heading = found, None, True
+            self._heading = prose
+            self._interrupted = None
+        self._bucket = bucket
+        self._item = None
+        self.saw_heading = True
         if rest:
             inline = _prose(rest)
             self._start(Draft(self._bucket, inline.words if inline.bullet else rest, -1, "inline"))
@@ -131,34 +162,56 @@ class _Reader:
         return not (wrapped and not self._heading.words[0].islower())
 
     def _words(self, prose: _Prose, whole: str) -> None:
-        item = self._item
-        is_title = prose.level and whole[prose.level : prose.level + 1] == " " and prose.indent < 4
-        if is_title and (self._bucket != "verbatim" or self._heading.level):
-            if self._bucket and 0 < self._heading.level < prose.level:
-                return self._start(Draft(self._bucket, prose.words, -1, "title"))
-            self._bucket, self._item = "", None
+        """A line of prose that opens no bucket."""
+        if _is_title(prose, whole) and (self._bucket != "verbatim" or self._heading.level):
+            self._title(prose, whole)
         elif self._bucket not in ("", "verbatim") and _is_bold(prose) and not prose.indent:
-            if not self._is_peer(prose):
-                return self._start(Draft(self._bucket, prose.words.strip("*:"), -1, "title"))
-            self._bucket, self._item = "", None
-        if not self._bucket:
-            if not (is_title and "brief" in whole.lower()):
-                self.notes.append(whole)
-        elif self._bucket == "verbatim" and self._is_indented_code(prose):
+            self._bold_title(prose, whole)
+        elif self._bucket:
+            self._item_line(prose, whole)
+        else:
+            self._note(prose, whole)
+
+    def _title(self, prose: _Prose, whole: str) -> None:
+        if self._bucket and 0 < self._heading.level < prose.level:
+            self._start(Draft(self._bucket, prose.words, -1, "title"))
+        else:
+            self._note(prose, whole)
+
+    def _bold_title(self, prose: _Prose, whole: str) -> None:
+        if self._is_peer(prose):
+            self._note(prose, whole)
+        else:
+            self._start(Draft(self._bucket, prose.words.strip("*:"), -1, "title"))
+
+    def _note(self, prose: _Prose, whole: str) -> None:
+        """Ends the open bucket, if any, and keeps the line in the notes unless it is the brief's own title."""
+        self._bucket = ""
+        self._item = None
+        if not (_is_title(prose, whole) and "brief" in whole.lower()):
+            self.notes.append(whole)
+
+    def _item_line(self, prose: _Prose, whole: str) -> None:
+        item = self._item
+        if self._bucket == "verbatim" and self._is_indented_code(prose):
             self._indented_code(prose, whole)
-        elif item and item.take_field(
-            prose.words, prose.indent, nested=not prose.bullet or prose.indent > item.indent + 1
-        ):
-            pass
-        elif prose.bullet:
+            return
+        if item:
+            nested = not prose.bullet or prose.indent > item.indent + 1
+            if item.take_field(prose.words, prose.indent, nested=nested):
+                return
+        if prose.bullet:
             self._bullet(prose, whole)
         elif item and self._continues(item, prose):
-            kept = (
-                max(0, prose.indent - max(item.indent + 2, 0)) if self._bucket == "verbatim" and item.indent >= 0 else 0
-            )
-            item.wrap(" " * kept + whole, new_paragraph=self._after_blank)
+            item.wrap(self._kept_indent(item, prose) + whole, new_paragraph=self._after_blank)
         else:
             self._start(Draft(self._bucket, whole, -1, "plain"))
+
+    def _kept_indent(self, item: Draft, prose: _Prose) -> str:
+        """An exact value keeps the indentation that goes beyond its bullet's."""
+        if self._bucket == "verbatim" and item.indent >= 0:
+            return " " * max(0, prose.indent - item.indent - 2)
+        return ""
 
     def _is_indented_code(self, prose: _Prose) -> bool:
         item = self._item
@@ -176,7 +229,8 @@ class _Reader:
     def _bullet(self, prose: _Prose, whole: str) -> None:
         item = self._item
         if item and item.indent >= 0 and prose.indent > item.indent + 1:
-            return item.nest(whole, prose.words, prose.indent)
+            item.nest(whole, prose.words, prose.indent)
+            return
         if item and item.is_group_title:
             self.drafts[self._bucket].pop()
             self.item_count -= 1
@@ -193,10 +247,12 @@ class _Reader:
 
     def _code(self, code: str, info: str) -> None:
         if not self._bucket:
-            return self.notes.append(fenced(code, info))
+            self.notes.append(fenced(code, info))
+            return
         item = self._item
         if item is None or (self._bucket == "verbatim" and not item.may_label(adjacent=not self._after_blank)):
-            self._start(item := Draft(self._bucket, "", item.indent if item else -1, "plain"))
+            item = Draft(self._bucket, "", item.indent if item else -1, "plain")
+            self._start(item)
         item.add_code(code, info)
 
     def _start(self, item: Draft) -> None:

@@ -25,28 +25,40 @@ def headings() -> dict[str, str]:
 
 
 def markdown(buckets: Buckets) -> str:
-    filled = [(title, bucket) for bucket, title in headings().items() if buckets[bucket]]
-    return "\n\n".join("\n".join([f"## {title}", *(bullet(b, i) for i in buckets[b])]) for title, b in filled)
+    sections = []
+    for bucket, title in headings().items():
+        if buckets[bucket]:
+            bullets = [bullet(bucket, item) for item in buckets[bucket]]
+            sections.append("\n".join([f"## {title}", *bullets]))
+    return "\n\n".join(sections)
 
 
 def bullet(bucket: str, item: Json, remark: str = "") -> str:
     """`remark` goes before the text, in parentheses."""
-    text, remark = item.get(text_key(bucket), ""), f"({remark}) " if remark else ""
+    text = item.get(text_key(bucket), "")
+    lead = f"({remark}) " if remark else ""
     if bucket == "verbatim":
-        label = " ".join(item.get("label", "").split())
-        return "- " + _exact((remark + (f"{label}:" if label else "")).strip(), text, item.get("language", ""))
-    tags = [item.get("id"), *(f"replaces {old}" for old in [", ".join(item.get("supersedes", ()))] if old)]
-    tags += [value for value in (item.get("scope"), item.get("status")) if value in ("project", "proposed")]
+        if label := " ".join(item.get("label", "").split()):
+            lead += f"{label}:"
+        return "- " + _exact(lead.strip(), text, item.get("language", ""))
     fields = [
         (tr("Why"), item.get("why")),
         (tr("Alternatives"), "; ".join(item.get("alternatives", ()))),
         (tr("Source"), item.get("source")),
     ]
-    rows = ["- " + "".join(f"[{tag}] " for tag in tags if tag) + remark + _continued(text)]
+    rows = ["- " + _tags(item) + lead + _continued(text)]
     rows += [f"  - {name}: {_continued(value)}" for name, value in fields if value]
     if item.get("quote"):
         rows.append("  - " + _exact(tr("Quote") + ":", item["quote"]))
     return "\n".join(rows)
+
+
+def _tags(item: Json) -> str:
+    tags = [item.get("id")]
+    if replaced := ", ".join(item.get("supersedes", ())):
+        tags.append(f"replaces {replaced}")
+    tags += [value for value in (item.get("scope"), item.get("status")) if value in ("project", "proposed")]
+    return "".join(f"[{tag}] " for tag in tags if tag)
 
 
 def _exact(lead: str, value: str, language: str = "") -> str:
@@ -60,13 +72,24 @@ def _continued(text: str) -> str:
     """Further lines are indented, so that they cannot pass for a heading. Fenced code is left as it is."""
     if "\n" not in text:
         return text
-    rows, fence = [], ""
-    for number, row in enumerate(text.split("\n")):
-        ticks = row[: len(row) - len(row.lstrip("`"))]
-        opens = not fence and len(ticks) >= 3 and "`" not in row[len(ticks) :]
-        rows.append(row if fence or opens or not number or row.startswith("  ") else "  " + row)
-        if opens:
-            fence = ticks
-        elif fence and row.rstrip() == ticks and len(ticks) >= len(fence):
-            fence = ""
-    return "\n".join([*rows, fence] if fence else rows)
+    rows: list[str] = []
+    fence = ""
+    for row in text.split("\n"):
+        was_in_code = bool(fence)
+        fence = _fence_after(row, fence)
+        if rows and not (was_in_code or fence or row.startswith("  ")):
+            row = "  " + row
+        rows.append(row)
+    if fence:
+        rows.append(fence)
+    return "\n".join(rows)
+
+
+def _fence_after(row: str, fence: str) -> str:
+    """The fence that is open after this row, given the one that was open before it."""
+    ticks = row[: len(row) - len(row.lstrip("`"))]
+    if fence:
+        closes = row.rstrip() == ticks and len(ticks) >= len(fence)
+        return "" if closes else fence
+    opens = len(ticks) >= 3 and "`" not in row[len(ticks) :]
+    return ticks if opens else ""

@@ -25,7 +25,8 @@ def kept_by_host(summary: str) -> str:
     text = wrapper.strip(lines.normalise(summary)).strip()
     if "<analysis>" in text[:500].lower():
         end = _ANALYSIS_END.search(text) or re.search("</analysis>", text, re.IGNORECASE)
-        text = text[end.end() :].strip() if end else text
+        if end:
+            text = text[end.end() :].strip()
     return text.removeprefix("<summary>").removesuffix("</summary>").strip()
 
 
@@ -76,7 +77,8 @@ def _as_json(block: str) -> Brief | None:
 
 def tagged_blocks(text: str) -> list[str]:
     """What stands between the brief's tags. A tag inside a block's own code does not count."""
-    rows, blocks = text.split("\n"), []
+    rows = text.split("\n")
+    blocks = []
     openings = [number for number, row in enumerate(rows) if _OPENING.search(row)]
     number = min(openings[-_MAX_BLOCKS:], default=len(rows))
     while number < len(rows):
@@ -101,4 +103,6 @@ def _block_from(rows: list[str], start: int) -> tuple[str, int]:
             return "\n".join(rows[start : line.start]), line.start
     block = "\n".join(rows[start:])
     head, closed, tail = block.rpartition("</cairn-brief>")  # an unclosed fence hid it
-    return head if closed and "```" not in tail else block, len(rows)
+    if closed and "```" not in tail:
+        block = head
+    return block, len(rows)

@@ -75,8 +75,13 @@ def bucket_named(words: str) -> str | None:
 def bucket_within(words: str) -> str | None:
     """For a line that is certainly a heading: `Constraints & preferences`, `Immediate next steps`."""
     plain = _plain(words).split()
-    runs = [plain[:2], plain[:1], plain[-2:], plain[-1:]] if len(plain) <= 5 else []
-    return next(filter(None, (_BUCKETS.get(" ".join(run)) for run in runs if run not in (["next"], ["todo"]))), None)
+    if len(plain) > 5:
+        return None
+    for run in (plain[:2], plain[:1], plain[-2:], plain[-1:]):
+        name = " ".join(run)
+        if name in _BUCKETS and name not in ("next", "todo"):
+            return _BUCKETS[name]
+    return None
 
 
 def field_named(words: str, bucket: str) -> str | None:
@@ -105,6 +110,11 @@ def means_nothing(words: str, bucket: str = "") -> bool:
         return _BUCKETS.get(rest.removesuffix(" yet").removeprefix("new ")) == bucket
     if first != "none":
         return plain in _NOTHING
+    return _adds_nothing_to_none(words, rest, bucket)
+
+
+def _adds_nothing_to_none(words: str, rest: str, bucket: str) -> bool:
+    """`words` begin with "None", and `rest` is what follows, without markup."""
     if all(word in _AFTER_NONE for word in rest.split()):
         return True
     remark = words.strip("*_ .")[len("none") :].strip("*_ ")

@@ -12,7 +12,7 @@ from cairn import errors
 from cairn.errors import DamagedStoreError, LockedStoreError, StoreError
 from cairn.i18n import tr
 from cairn.ledger import seal
-from cairn.ledger.schema import MIGRATIONS
+from cairn.ledger.schema import BareDatabase
 from cairn.support import files
 from cairn.support.database import Database
 
@@ -21,24 +21,6 @@ if TYPE_CHECKING:
     import sqlite3
 
     from cairn.support.database import Row
-
-# Damage makes SQLite say almost anything, so it is the other causes that are listed.
-_OUTSIDE_CAUSES = ("locked", "readonly", "unable to open", "disk I/O", "is full", "denied", "too big")
-
-
-class BareDatabase(Database):
-    """The SQLite file alone. Damage raises DamagedStoreError, and the file stays where it is."""
-
-    def __init__(self, path: str, patience: float) -> None:
-        super().__init__(path, MIGRATIONS, patience)
-
-    def last_seq(self) -> int:
-        return self.value("SELECT max(seq) FROM ledger_rows") or 0
-
-    def _explain(self, error: Exception) -> StoreError:
-        if any(cause in str(error) for cause in _OUTSIDE_CAUSES):
-            return super()._explain(error)
-        return DamagedStoreError(str(error))
 
 
 class LedgerDatabase(BareDatabase):

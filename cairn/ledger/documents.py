@@ -14,7 +14,8 @@ _DETAILS = ("why", "source", "quote", "label", "notes")
 
 class Documents:
     def __init__(self, ledger: Ledger) -> None:
-        self._database, self._project = ledger.database, ledger.project
+        self._database = ledger.database
+        self._project = ledger.project
 
     def witness(self, row: int) -> str:
         return self._database.value("SELECT id FROM ledger_rows WHERE seq = ?", row) or ""
@@ -24,10 +25,13 @@ class Documents:
 
     def documents_after(self, row: int, limit: int) -> list[tuple[int, str, str]]:
         sql = "SELECT seq, project, kind, target, text, data FROM ledger_rows WHERE seq > ? ORDER BY seq LIMIT ?"
-        return [
-            (seq, *(_document(kind, text, data) if project == self._project and not target else ("", "")))
-            for seq, project, kind, target, text, data in self._database.rows(sql, row, limit)
-        ]
+        documents = []
+        for seq, project, kind, target, text, data in self._database.rows(sql, row, limit):
+            if project == self._project and not target:
+                documents.append((seq, *_document(kind, text, data)))
+            else:
+                documents.append((seq, "", ""))
+        return documents
 
 
 def details_of(data: Json) -> str:

@@ -1,4 +1,4 @@
-"""The ledger's values."""
+"""An entry of the ledger, and its origin."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ class Origin:
     """Where and when rows are written."""
 
     def __init__(self, worktree: str, branch: str, session: str, host: str, ts: float | None = None) -> None:
-        self.worktree, self.branch, self.session, self.host = well_formed(worktree), branch, session, host
+        self.worktree = well_formed(worktree)
+        self.branch = branch
+        self.session = session
+        self.host = host
         self.ts = time.time() if ts is None else ts
 
 
@@ -28,6 +31,8 @@ class Entry:
 
     COLUMNS = """r.seq, r.id, r.kind, r.text, s.data, s.status, s.stated, r.brief,
         r.worktree, r.branch, r.session, r.host, r.ts"""
+    OF_PROJECT = f"""SELECT {COLUMNS} FROM ledger_rows r CROSS JOIN ledger_status s ON s.entry = r.seq
+        WHERE r.project = ?"""
 
     def __init__(self, row: Row) -> None:
         self.seq: int = row[0]

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from cairn.errors import NOTICE, DamagedStoreError
 from cairn.ledger import schema, seal, transfer
 from cairn.ledger.backup import aside, replay
-from cairn.ledger.database import BareDatabase
 from cairn.ledger.redaction import without_session
+from cairn.ledger.schema import BareDatabase
 from cairn.ledger.store import Ledger
 from cairn.support import files
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.ledger.backup.copy import Record
 
 _PATIENCE = 15
 
@@ -22,14 +22,11 @@ _PATIENCE = 15
 def erase_file(path: str) -> None:
     """Every project's rows. An older tool's tables in the same file stay."""
     database = BareDatabase(path, _PATIENCE)
-    try:
-        tables = database.rows("SELECT name FROM sqlite_master WHERE type = 'table'") if os.path.exists(path) else []
-    except DamagedStoreError:
-        tables = []
+    is_shared = _has_foreign_tables(database)
     # These go first, or a process that came between would rebuild the ledger from them.
     files.remove(path + seal.SEAL, path + seal.COPY, *aside.beside(path))
     _remove_drafts(path)
-    if any(not name.startswith(("ledger_", "sqlite_")) for (name,) in tables):
+    if is_shared:
         with database:
             for table in schema.TABLES:
                 database.run(f"DELETE FROM {table}")
@@ -38,6 +35,16 @@ def erase_file(path: str) -> None:
     else:
         database.delete()
     files.remove(path + NOTICE, path + seal.LOCK)
+
+
+def _has_foreign_tables(database: BareDatabase) -> bool:
+    if not os.path.exists(database.path):
+        return False
+    try:
+        tables = database.rows("SELECT name FROM sqlite_master WHERE type = 'table'")
+    except DamagedStoreError:
+        return False
+    return any(not name.startswith(("ledger_", "sqlite_")) for (name,) in tables)
 
 
 def erase(ledger: Ledger, session: str = "") -> None:
@@ -51,7 +58,7 @@ def erase(ledger: Ledger, session: str = "") -> None:
         transfer.replace(ledger, remaining)
 
 
-def _spared(records: list[Json], project: str, session: str) -> list[Json]:
+def _spared(records: list[Record], project: str, session: str) -> list[Record]:
     spared = [record for record in records if record["project"] != project]
     if session:
         rows = without_session(session, [replay.row_of(record) for record in records if record["project"] == project])

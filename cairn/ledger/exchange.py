@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from cairn import secrets
@@ -46,29 +46,27 @@ def read(lines: Iterable[str], name: str) -> list[fold.Row]:
     return rows
 
 
-def readable(records: Iterable[dict[str, Any]]) -> list[fold.Row]:
+def readable(records: Iterable[Mapping[str, Any]]) -> list[fold.Row]:
     """Of what was salvaged from a damaged file, the rows that an export could hold."""
     return [_row(record) for record in records if not _fault(record)]
 
 
-def _row(record: dict[str, Any]) -> fold.Row:
+def _row(record: Mapping[str, Any]) -> fold.Row:
     return replay.row_of(secrets.redact_all({key: record[key] for key in (*_TEXTS, "data", "ts")}))
 
 
-def _fault(record: dict[str, Any]) -> str:
+def _fault(record: Mapping[str, Any]) -> str:
     """The first key that is not as an export has it."""
     valid = {key: isinstance(record.get(key), str) for key in _TEXTS}
     valid["id"] = valid["id"] and record["id"].replace("-", "").isalnum() and record["id"].islower()
     valid["kind"] = record.get("kind") in (fold.MARKS if record.get("target") else ("brief", *KINDS.values()))
-    valid["ts"] = (fastjson.number_at(record, "ts") or 0) < 1e11 and fastjson.number_at(record, "ts") is not None
-    valid["data"] = isinstance(data := record.get("data"), dict) and all(map(_fits, data.items()))
+    moment = fastjson.number_at(record, "ts")
+    valid["ts"] = moment is not None and moment < 1e11
+    valid["data"] = isinstance(data := record.get("data"), dict) and all(map(_fits, data, data.values()))
     return next((key for key, good in valid.items() if not good), "")
 
 
-def _fits(pair: tuple[str, object]) -> bool:
-    key, value = pair
-    return (
-        isinstance(value, list) and all(isinstance(item, str) for item in value)
-        if key in _LISTS
-        else isinstance(value, str)
-    )
+def _fits(key: str, value: object) -> bool:
+    if key in _LISTS:
+        return isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return isinstance(value, str)

@@ -7,12 +7,12 @@ import zlib
 
 from cairn.ledger import holders
 from cairn.ledger.entry import CURRENT, Entry, Origin
-from cairn.ledger.store import Ledger
 from cairn.support import fastjson
-from cairn.support.text import squeeze
+from cairn.support.text import squeeze, well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.support.database import Database
     from cairn.support.fastjson import Json
 
 CLOSING_MARKS = {"supersede": "superseded", "end": "ended", "archive": "archived"}
@@ -20,76 +20,114 @@ MARKS = ("restate", "inherit", "release", "amend", *CLOSING_MARKS)
 
 
 class Row:
-    """`brief` is the id of the brief that the row came with."""
+    """An entry, or a mark on the entry `target`. `brief` is the id of the brief that the row came with."""
 
     def __init__(
         self, kind: str, origin: Origin, *, text: str = "", data: Json | None = None, target: str = "", brief: str = ""
     ) -> None:
         self.id = ""
-        self.kind, self.origin, self.text, self.data = kind, origin, text, data or {}
-        self.target, self.brief = target, brief
+        self.kind = kind
+        self.origin = origin
+        self.text = text
+        self.data = data or {}
+        self.target = target
+        self.brief = brief
 
 
 def comparable(kind: str, text: str, data: Json) -> str:
     """Two items with the same result say the same thing."""
     if kind in ("verbatim", "brief"):
         return text
-    return squeeze(text).rstrip(".") + "\n" + data.get("quote", "") + "\n" + data.get("source", "")  # type: ignore[no-any-return]
+    return "\n".join([squeeze(text).rstrip("."), data.get("quote", ""), data.get("source", "")])
 
 
 def fingerprint(kind: str, text: str, data: Json) -> int:
     return zlib.crc32(comparable(kind, text, data).encode("utf-8", "replace"))
 
 
-def append(ledger: Ledger, row: Row, seq: int | None = None) -> str:
-    """Call it inside a transaction. Returns the row's id."""
-    row.id = row.id or _unused_id(ledger, long=bool(row.target))
-    origin = row.origin
-    seq = ledger.database.run(
-        "INSERT INTO ledger_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(seq, ledger.project, row.id, row.kind, row.target, row.brief, row.text, fastjson.dumps(row.data)),
-        *(origin.worktree, origin.branch, origin.session, origin.host, origin.ts),
-    )
-    apply(ledger, seq, row)
-    return row.id
+class Tables:
+    """Writes one project's rows. Use it inside a transaction."""
 
+    def __init__(self, database: Database, project: str) -> None:
+        self._database = database
+        self._project = project
 
-def has_row(ledger: Ledger, row_id: str) -> bool:
-    return bool(ledger.database.value("SELECT 1 FROM ledger_rows WHERE project = ? AND id = ?", ledger.project, row_id))
+    def append(self, row: Row, seq: int | None = None) -> str:
+        """Returns the row's id."""
+        if not row.id:
+            row.id = self._unused_id(row)
+        origin = row.origin
+        seq = self._database.run(
+            "INSERT INTO ledger_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(seq, self._project, row.id, row.kind, row.target, row.brief, row.text, fastjson.dumps(row.data)),
+            *(origin.worktree, origin.branch, origin.session, origin.host, origin.ts),
+        )
+        if not row.target:
+            self._add_entry(seq, row)
+        elif entry := self.entry(row.target):
+            self._apply_mark(seq, row, entry)
+        return row.id
 
+    def has_row(self, row_id: str) -> bool:
+        sql = "SELECT 1 FROM ledger_rows WHERE project = ? AND id = ?"
+        return bool(self._database.value(sql, self._project, row_id))
 
-def apply(ledger: Ledger, seq: int, row: Row) -> None:
-    if not row.target:
+    def entry(self, entry_id: str) -> Entry | None:
+        found = self._database.rows(f"{Entry.OF_PROJECT} AND r.id = ?", self._project, well_formed(entry_id))
+        return Entry(found[0]) if found else None
+
+    def _add_entry(self, seq: int, row: Row) -> None:
         data = {name: value for name, value in row.data.items() if name != "status"}
-        ledger.database.run(
+        status = "proposed" if row.data.get("status") == "proposed" else "accepted"
+        self._database.run(
             "INSERT INTO ledger_status VALUES (?, ?, ?, ?, ?, ?, ?)",
-            *(seq, ledger.project, row.kind, "proposed" if row.data.get("status") == "proposed" else "accepted"),
+            *(seq, self._project, row.kind, status),
             *(fingerprint(row.kind, row.text, data), row.origin.ts, fastjson.dumps(data)),
         )
-        _hold(ledger, seq, row.kind, _holders(row.kind, data, row.origin), row.origin.ts, seq)
-        _tally(ledger, row.kind, +1)
-    elif entry := ledger.get(row.target):
-        _mark(ledger, seq, row, entry)
+        self._hold(seq, row.kind, _holders(row.kind, data, row.origin), row.origin.ts, seq)
+        self._tally(row.kind, +1)
 
+    def _apply_mark(self, seq: int, row: Row, entry: Entry) -> None:
+        session = row.origin.session
+        data = {**entry.data, **row.data}
+        status = entry.status
+        stated = entry.stated
+        restated_as = data.pop("status", status)
+        if row.kind in CLOSING_MARKS:
+            status = CLOSING_MARKS[row.kind]
+            stated = row.origin.ts
+            self._database.run("DELETE FROM ledger_holds WHERE entry = ?", entry.seq)
+            self._tally(entry.kind, -1 if entry.is_current else 0)
+        elif row.kind == "release":
+            sql = "DELETE FROM ledger_holds WHERE entry = ? AND holder IN (?, ?)"
+            self._database.run(sql, entry.seq, holders.chain(session), holders.heir(session))
+        elif row.kind == "inherit" and entry.is_current:
+            self._hold(entry.seq, entry.kind, [holders.heir(session)], row.origin.ts, seq)
+        elif row.kind == "restate" and entry.is_current:
+            if restated_as in CURRENT:
+                status = restated_as
+            stated = row.origin.ts
+            self._hold(entry.seq, entry.kind, _holders(entry.kind, data, row.origin), stated, seq)
+        sql = "UPDATE ledger_status SET status = ?, stated = ?, data = ? WHERE entry = ?"
+        self._database.run(sql, status, stated, fastjson.dumps(data), entry.seq)
 
-def _mark(ledger: Ledger, seq: int, row: Row, entry: Entry) -> None:
-    database, session = ledger.database, row.origin.session
-    data, status, stated = {**entry.data, **row.data}, entry.status, entry.stated
-    restated_as = data.pop("status", status)
-    if row.kind in CLOSING_MARKS:
-        status, stated = CLOSING_MARKS[row.kind], row.origin.ts
-        database.run("DELETE FROM ledger_holds WHERE entry = ?", entry.seq)
-        _tally(ledger, entry.kind, -entry.is_current)
-    elif row.kind == "release":
-        sql = "DELETE FROM ledger_holds WHERE entry = ? AND holder IN (?, ?)"
-        database.run(sql, entry.seq, holders.chain(session), holders.heir(session))
-    elif row.kind == "inherit" and entry.is_current:
-        _hold(ledger, entry.seq, entry.kind, [holders.heir(session)], row.origin.ts, seq)
-    elif row.kind == "restate" and entry.is_current:
-        status, stated = restated_as if restated_as in CURRENT else status, row.origin.ts
-        _hold(ledger, entry.seq, entry.kind, _holders(entry.kind, data, row.origin), stated, seq)
-    sql = "UPDATE ledger_status SET status = ?, stated = ?, data = ? WHERE entry = ?"
-    database.run(sql, status, stated, fastjson.dumps(data), entry.seq)
+    def _hold(self, entry: int, kind: str, names: list[str], stated: float, place: int) -> None:
+        rows = [(entry, name, self._project, kind, stated, place) for name in names]
+        self._database.run_many("INSERT OR REPLACE INTO ledger_holds VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+    def _tally(self, kind: str, change: int) -> None:
+        if kind == "decision":
+            self._database.run("INSERT OR IGNORE INTO ledger_tally VALUES (?, 0)", self._project)
+            sql = "UPDATE ledger_tally SET decisions = decisions + ? WHERE project = ?"
+            self._database.run(sql, change, self._project)
+
+    def _unused_id(self, row: Row) -> str:
+        if row.target:
+            return "mark-" + os.urandom(8).hex()
+        while True:
+            candidate = _entry_id(os.urandom(5))
+            if not self.has_row(candidate):
+                return candidate
 
 
 def _holders(kind: str, data: Json, origin: Origin) -> list[str]:
@@ -103,19 +141,6 @@ def _holders(kind: str, data: Json, origin: Origin) -> list[str]:
     return found
 
 
-def _hold(ledger: Ledger, entry: int, kind: str, names: list[str], stated: float, place: int) -> None:
-    rows = [(entry, name, ledger.project, kind, stated, place) for name in names]
-    ledger.database.run_many("INSERT OR REPLACE INTO ledger_holds VALUES (?, ?, ?, ?, ?, ?)", rows)
-
-
-def _tally(ledger: Ledger, kind: str, change: int) -> None:
-    if kind == "decision":
-        ledger.database.run("INSERT OR IGNORE INTO ledger_tally VALUES (?, 0)", ledger.project)
-        ledger.database.run(
-            "UPDATE ledger_tally SET decisions = decisions + ? WHERE project = ?", change, ledger.project
-        )
-
-
 def derived_id(origin: str) -> str:
     """The same for the same text, so that repeating an import adds nothing."""
     from hashlib import sha256
@@ -126,11 +151,3 @@ def derived_id(origin: str) -> str:
 def _entry_id(seed: bytes) -> str:
     """Eight hex digits that begin with a letter, so that a date in brackets is never taken for one."""
     return "abcdef"[seed[4] % 6] + seed[:4].hex()[:7]
-
-
-def _unused_id(ledger: Ledger, long: bool) -> str:
-    if long:
-        return "mark-" + os.urandom(8).hex()
-    while has_row(ledger, candidate := _entry_id(os.urandom(5))):
-        pass
-    return candidate

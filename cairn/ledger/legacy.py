@@ -56,40 +56,30 @@ def _tables(path: str) -> tuple[list[Record], dict[str, list[Record]]]:
 
 class _Conversion:
     def __init__(self, here: Origin, decisions: list[Record]) -> None:
-        self._here, self._successors = here, {record["supersedes"]: record["decision_id"] for record in decisions}
+        self._here = here
+        self._successors = {record["supersedes"]: record["decision_id"] for record in decisions}
         self.entries: list[fold.Row] = []
         self.marks: list[fold.Row] = []
 
     def origin(self, record: Record) -> Origin:
         """Each brief is a chain of its own, as the old ledger does not say which session wrote what."""
         moment = clock.parse_iso_or(record["ts"], 0)
-        session = "cairn-1.4" + (":" + _id(record["decision_id"]) if record.get("decision") == _BRIEF else "")
+        session = "cairn-1.4"
+        if record.get("decision") == _BRIEF:
+            session += ":" + _id(record["decision_id"])
         return Origin(self._here.worktree, self._here.branch, session, "cairn-1.4", moment)
 
     def decision(self, record: Record, evidence: list[Record]) -> None:
-        old, origin, first = record["decision_id"], self.origin(record), len(self.entries)
+        old = record["decision_id"]
+        origin = self.origin(record)
+        first = len(self.entries)
         data = {
             "who": record["who"],
             "legacy_id": old,
             "supersedes": [_id(record["supersedes"])] if record["supersedes"] else [],
         }
         if record["decision"] == _BRIEF:
-            brief = markdown.parse(record["rationale"])
-            self._add(
-                old,
-                "brief",
-                origin,
-                brief.text,
-                {**data, "form": brief.form, "notes": brief.notes, "validation": "unvalidated"},
-            )
-            for bucket, items in brief.buckets.items():
-                for number, item in enumerate(items):
-                    details = {
-                        key: value for key, value in item.items() if key not in (text_key(bucket), "id", "supersedes")
-                    }
-                    self._add(
-                        f"{old}/{bucket}/{number}", KINDS[bucket], origin, item[text_key(bucket)], details, _id(old)
-                    )
+            self._brief(old, origin, record["rationale"], data)
         else:
             rejected = fastjson.strings_in(fastjson.load_any(record["alternatives_json"]))
             data.update(why=record["rationale"], alternatives=rejected, status=record["status"])
@@ -99,11 +89,24 @@ class _Conversion:
         if record["status"] == "superseded":
             successor = record["superseded_by"] or self._successors.get(old)
             for entry in self.entries[first:]:
-                mark = fold.Row(
-                    "supersede", origin, target=entry.id, data={"superseded_by": _id(successor)} if successor else {}
-                )
-                mark.id = "mark-legacy-" + entry.id
-                self.marks.append(mark)
+                self._supersede(entry, origin, successor)
+
+    def _brief(self, old: str, origin: Origin, text: str, data: Record) -> None:
+        brief = markdown.parse(text)
+        data = {**data, "form": brief.form, "notes": brief.notes, "validation": "unvalidated"}
+        self._add(old, "brief", origin, brief.text, data)
+        for bucket, items in brief.buckets.items():
+            left_out = (text_key(bucket), "id", "supersedes")
+            for number, item in enumerate(items):
+                details = {key: value for key, value in item.items() if key not in left_out}
+                self._add(f"{old}/{bucket}/{number}", KINDS[bucket], origin, item[text_key(bucket)], details, _id(old))
+
+    def _supersede(self, entry: fold.Row, origin: Origin, successor: str | None) -> None:
+        mark = fold.Row("supersede", origin, target=entry.id)
+        mark.id = "mark-legacy-" + entry.id
+        if successor:
+            mark.data["superseded_by"] = _id(successor)
+        self.marks.append(mark)
 
     def evidence(self, item: Record, origin: Origin, owner: str) -> None:
         data = {"source": item["source_ref"], "type": item["type"], "quote": item["verbatim"]}

@@ -50,7 +50,7 @@ def record_outdated(ledger: Ledger, brief: Brief, origin: Origin, details: Json,
 
 def mark(ledger: Ledger, kind: str, entry: Entry, origin: Origin, **data: object) -> None:
     with ledger.database:
-        fold.append(ledger, fold.Row(kind, origin, target=entry.id, data=data))
+        fold.Tables(ledger.database, ledger.project).append(fold.Row(kind, origin, target=entry.id, data=data))
 
 
 def inherit(ledger: Ledger, predecessor: str, origin: Origin) -> None:
@@ -66,6 +66,7 @@ def inherit(ledger: Ledger, predecessor: str, origin: Origin) -> None:
 class _Recording:
     def __init__(self, ledger: Ledger, origin: Origin, strict: bool) -> None:
         self._ledger = ledger
+        self._tables = fold.Tables(ledger.database, ledger.project)
         self._origin = origin
         self._strict = strict
         self._chain = holders.chain(origin.session)
@@ -201,7 +202,7 @@ class _Recording:
 
     def _append(self, kind: str, *, text: str = "", data: Json | None = None, target: str = "") -> str:
         row = fold.Row(kind, self._origin, text=text, data=data, target=target, brief=self._result.brief_id)
-        return fold.append(self._ledger, row)
+        return self._tables.append(row)
 
 
 def _data_of(bucket: str, item: Item) -> Json:

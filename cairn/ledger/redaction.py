@@ -17,25 +17,37 @@ _COMPARED = ("quote", "source")  # an item without an id restates an entry only 
 def without_session(session: str, rows: list[Row]) -> list[Row]:
     """What another session restated in words becomes that one's. What this one closed stays closed, anonymously."""
     briefs = _Briefs(rows, session)
-    its_own = {row.id: row for row in rows if row.origin.session == session and not row.target}
+    its_own = _entries_of(session, rows)
     ids_by_text = {row.text: row.id for row in its_own.values()}
     remaining = []
     for row in rows:
         if row.origin.session == session:
             if row.kind in CLOSING_MARKS and row.target not in its_own:
-                row.origin = Origin("", "", "", "", row.origin.ts)
-                row.brief = ""
-                row.data = {}
+                _anonymise(row)
                 remaining.append(row)
         elif row.target not in its_own:
-            # A bare id under Discarded was stored with the text of the entry that it ended.
-            if row.kind == "discarded" and row.text in ids_by_text and not briefs.says(row.brief, row.text):
-                row.text = ids_by_text[row.text]
+            _drop_borrowed_text(row, ids_by_text, briefs)
             remaining.append(row)
         elif row.kind == "restate" and (entry := _as_restated(its_own[row.target], row, briefs)):
             del its_own[row.target]
             remaining += [entry, row]
     return remaining
+
+
+def _entries_of(session: str, rows: list[Row]) -> dict[str, Row]:
+    return {row.id: row for row in rows if row.origin.session == session and not row.target}
+
+
+def _anonymise(mark: Row) -> None:
+    mark.origin = Origin("", "", "", "", mark.origin.ts)
+    mark.brief = ""
+    mark.data = {}
+
+
+def _drop_borrowed_text(row: Row, ids_by_text: dict[str, str], briefs: _Briefs) -> None:
+    """A bare id under Discarded was stored with the text of the entry that it ended. It becomes the id again."""
+    if row.kind == "discarded" and row.text in ids_by_text and not briefs.says(row.brief, row.text):
+        row.text = ids_by_text[row.text]
 
 
 class _Briefs:

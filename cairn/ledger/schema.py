@@ -1,4 +1,7 @@
-"""The ledger's tables. `ledger_rows` is the record; the others are derived from it by `fold`."""
+"""The ledger's SQLite file. The table `ledger_rows` is the record; `fold` derives the others from it."""
+
+from cairn.errors import DamagedStoreError, StoreError
+from cairn.support.database import Database
 
 _VERSION_1 = [
     # A row is an entry (a brief or one of its items) or, where it has a target, a mark on an entry.
@@ -26,3 +29,25 @@ ADDED_INDEXES = {
 }
 DERIVED_TABLES = ("ledger_status", "ledger_holds", "ledger_tally")
 TABLES = ("ledger_rows", *DERIVED_TABLES)
+# Damage makes SQLite say almost anything, so it is the other causes that are listed.
+_OUTSIDE_CAUSES = ("locked", "readonly", "unable to open", "disk I/O", "is full", "denied", "too big")
+
+
+class BareDatabase(Database):
+    """The SQLite file alone. Damage raises DamagedStoreError, and the file stays where it is."""
+
+    def __init__(self, path: str, patience: float) -> None:
+        super().__init__(path, MIGRATIONS, patience)
+
+    def last_seq(self) -> int:
+        return self.value("SELECT max(seq) FROM ledger_rows") or 0
+
+    def _explain(self, error: Exception) -> StoreError:
+        if any(cause in str(error) for cause in _OUTSIDE_CAUSES):
+            return super()._explain(error)
+        return DamagedStoreError(str(error))
+
+    def add_indexes(self) -> None:
+        with self:
+            for name, columns in ADDED_INDEXES.items():
+                self.run(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")

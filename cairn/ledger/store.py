@@ -5,7 +5,6 @@ from __future__ import annotations
 from cairn.ledger import holders
 from cairn.ledger.database import LedgerDatabase
 from cairn.ledger.entry import Entry, Origin
-from cairn.support.database import Database
 from cairn.support.text import well_formed
 
 TYPE_CHECKING = False
@@ -29,29 +28,19 @@ _BEFORE_ANY_ROW = "-"
 
 class Ledger:
     def __init__(self, path: str, project: str, patience: float) -> None:
-        self.database: Database = LedgerDatabase(path, patience)
+        self.database = LedgerDatabase(path, patience)
         self.project = project
-
-    @classmethod
-    def within(cls, database: Database, project: str) -> Ledger:
-        """A project's ledger in a database that is open already."""
-        ledger = cls.__new__(cls)
-        ledger.database = database
-        ledger.project = project
-        return ledger
 
     @property
     def exists(self) -> bool:
         return self.database.exists
 
-    def deleting(self) -> Database:
+    def deleting(self) -> LedgerDatabase:
         """A transaction that deletes rows."""
-        assert isinstance(self.database, LedgerDatabase)
         return self.database.deleting()
 
     def verify(self) -> None:
         """Compares the whole file with its second copy, and repairs either."""
-        assert isinstance(self.database, LedgerDatabase)
         self.database.verify()
 
     def held(self, holder: str, kind: str, limit: int = -1, after: int = 0) -> list[Entry]:
@@ -140,14 +129,16 @@ class Ledger:
 
     def sessions(self) -> set[str]:
         sql = "SELECT DISTINCT session FROM ledger_rows WHERE project = ? AND session != ''"
-        return {session for (session,) in self.database.rows(sql, self.project)} if self.exists else set()
+        return {session for (session,) in self._rows(sql, self.project)}
 
     def by_brief(self, kind: str) -> dict[str, list[Entry]]:
         """The entries of one kind that each brief stated or restated."""
         entries = {entry.id: entry for entry in self.entries(kind=kind)}
+        if not entries:
+            return {}
         found: dict[str, dict[str, Entry]] = {}
         sql = "SELECT brief, id, target FROM ledger_rows WHERE project = ? AND kind IN (?, 'restate') ORDER BY seq"
-        for brief, row_id, target in self.database.rows(sql, self.project, kind) if entries else []:
+        for brief, row_id, target in self.database.rows(sql, self.project, kind):
             if entry := entries.get(target or row_id):
                 found.setdefault(brief, {})[entry.id] = entry
         return {brief: list(stated.values()) for brief, stated in found.items()}
@@ -173,8 +164,7 @@ class Ledger:
         ]
 
     def _by_id(self, condition: str, *parameters: object) -> list[Entry]:
-        sql = f"SELECT {Entry.COLUMNS} FROM ledger_rows r CROSS JOIN ledger_status s ON s.entry = r.seq"
-        return self._select(f"{sql} WHERE r.project = ? AND {condition}", self.project, *parameters)
+        return self._select(f"{Entry.OF_PROJECT} AND {condition}", self.project, *parameters)
 
     def _select(self, sql: str, *parameters: object) -> list[Entry]:
         return [Entry(row) for row in self._rows(sql, *parameters)]

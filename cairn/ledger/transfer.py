@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from cairn.ledger import fold, schema
 from cairn.ledger.backup import aside
@@ -11,9 +12,8 @@ from cairn.ledger.entry import Origin
 from cairn.ledger.store import Ledger
 from cairn.support import fastjson
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.ledger.backup.copy import Record
 
 _BATCH = 200
 
@@ -35,7 +35,7 @@ def move(source: Ledger, target: Ledger) -> None:
     if source.project == target.project or not source.exists:
         return
 
-    def relabelled(records: list[Json]) -> list[Json]:
+    def relabelled(records: list[Record]) -> list[Record]:
         for record in records:
             if record["project"] == source.project:
                 record["project"] = target.project
@@ -45,7 +45,7 @@ def move(source: Ledger, target: Ledger) -> None:
         aside.reduce(database, relabelled)
         moved = [row for _, row in rows(source)]
         replace(source, [])
-        add(Ledger.within(database, target.project), moved)
+        _append_missing(fold.Tables(database, target.project), moved)
 
 
 def merge(ledger: Ledger, new: list[fold.Row]) -> int:
@@ -73,14 +73,22 @@ def replace(ledger: Ledger, new: Iterable[fold.Row]) -> int:
 
 def add(ledger: Ledger, new: Iterable[fold.Row]) -> int:
     """All or nothing. Returns how many entries were added."""
-    added, renamed = 0, {"": ""}
     with ledger.database:
-        for row in new:
-            # Ids are short, so two large ledgers may have given one to different entries.
-            while not row.target and (other := ledger.get(renamed.get(row.id, row.id))) and other.text != row.text:
-                renamed[row.id] = fold.derived_id(other.id + row.text)
-            row.id, row.target, row.brief = (renamed.get(name, name) for name in (row.id, row.target, row.brief))
-            if not fold.has_row(ledger, row.id):
-                fold.append(ledger, row)
-                added += not row.target
+        return _append_missing(fold.Tables(ledger.database, ledger.project), new)
+
+
+def _append_missing(tables: fold.Tables, new: Iterable[fold.Row]) -> int:
+    added = 0
+    renamed: dict[str, str] = {}
+    for row in new:
+        # Ids are short, so two large ledgers may have given one to different entries.
+        while not row.target and (other := tables.entry(renamed.get(row.id, row.id))) and other.text != row.text:
+            renamed[row.id] = fold.derived_id(other.id + row.text)
+        row.id = renamed.get(row.id, row.id)
+        row.target = renamed.get(row.target, row.target)
+        row.brief = renamed.get(row.brief, row.brief)
+        if not tables.has_row(row.id):
+            tables.append(row)
+            if not row.target:
+                added += 1
     return added

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from cairn.ledger import seal
 from cairn.ledger.backup import copy, salvage
 from cairn.support import files
 from cairn.support.database import Database
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.ledger.backup.copy import Record
 
 
 def beside(path: str) -> list[str]:
@@ -20,7 +20,7 @@ def beside(path: str) -> list[str]:
     return [file for file in found if os.path.isfile(file)]
 
 
-def reduce(database: Database, revise: Callable[[list[Json]], list[Json]]) -> None:
+def reduce(database: Database, revise: Callable[[list[Record]], list[Record]]) -> None:
     """Keeps, in a file that `import` reads, only the rows that the ledger lacks, as `revise` leaves them.
 
     A file that also holds an older tool's tables stays as it is.
@@ -30,12 +30,12 @@ def reduce(database: Database, revise: Callable[[list[Json]], list[Json]]) -> No
         return
     known = {key for record in copy.records_after(database, 0) for key in _keys(record)}
     for path in paths:
-        kept = revise([record for record in salvage.from_file(path) if known.isdisjoint(_keys(record))])
+        kept = revise([record for record in salvage.records_in(path) if known.isdisjoint(_keys(record))])
         if kept:
             copy.replace(f"{database.path}{seal.SALVAGED}{os.urandom(4).hex()}.jsonl", kept)
         files.remove(path)
 
 
-def _keys(record: Json) -> list[tuple[object, ...]]:
+def _keys(record: Record) -> list[tuple[object, ...]]:
     """Two ways to know a row again, as damage may have changed either its id or its text."""
     return [(record["project"], record["id"]), (record["ts"], record["kind"], record["target"], record["text"])]

@@ -9,13 +9,13 @@ from itertools import zip_longest
 from cairn.errors import DamagedStoreError
 from cairn.ledger import schema, seal
 from cairn.ledger.backup import copy, replay
-from cairn.ledger.database import BareDatabase
+from cairn.ledger.schema import BareDatabase
 from cairn.support import files
 from cairn.support.database import IN_MEMORY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.ledger.backup.copy import Record
 
 
 class Comparison:
@@ -52,7 +52,7 @@ class Comparison:
         # The slowest check is spared where another writer's rows explain why the seal broke.
         return self.rows_differ or _derived_tables_fit(database)
 
-    def _copied(self) -> Iterator[Json]:
+    def _copied(self) -> Iterator[Record]:
         previous = 0
         for record in copy.read(self._path + seal.COPY):
             if record is None or record["seq"] <= previous:
@@ -72,7 +72,7 @@ def _last_deletable_seq(database: BareDatabase) -> int:
     return database.value("SELECT CAST(seq AS INTEGER) FROM sqlite_sequence WHERE name = 'ledger_rows'") or 0
 
 
-def _pairs(left: Iterable[Json], right: Iterable[Json]) -> Iterator[tuple[Json | None, Json | None]]:
+def _pairs(left: Iterable[Record], right: Iterable[Record]) -> Iterator[tuple[Record | None, Record | None]]:
     """Matches two ascending series of records by their numbers."""
     others = iter(right)
     other = next(others, None)

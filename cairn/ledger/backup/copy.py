@@ -11,13 +11,32 @@ from cairn.support import fastjson, files
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
+    from typing import Any, TypedDict
 
     from cairn.support.database import Database, Row
     from cairn.support.fastjson import Json
 
+    class Record(TypedDict):
+        """One row of `ledger_rows`, and one line of the copy."""
+
+        seq: int
+        project: str
+        id: str
+        kind: str
+        target: str
+        brief: str
+        text: str
+        data: Json
+        worktree: str
+        branch: str
+        session: str
+        host: str
+        ts: float
+
+
 HEADER = b'{"format":"cairn-ledger","version":1}\n'
 LINE_START = b'{"crc":"'
-# The columns of `ledger_rows` in their order. A "record" is one row as a dict of these.
+# The columns of `ledger_rows` in their order.
 COLUMNS = {
     "seq": int,
     **dict.fromkeys(("project", "id", "kind", "target", "brief", "text"), str),
@@ -28,9 +47,9 @@ COLUMNS = {
 _PREFIX_LENGTH = len(b'{"crc":"00000000",')
 
 
-def record_of(row: Row) -> Json | None:
+def record_of(row: Row) -> Record | None:
     """None if the values cannot be those of a row."""
-    record = dict(zip(COLUMNS, row))
+    record: Any = dict(zip(COLUMNS, row))
     if len(row) != len(COLUMNS) or not isinstance(record["data"], str):
         return None
     record["data"] = fastjson.load_any(record["data"])
@@ -38,7 +57,7 @@ def record_of(row: Row) -> Json | None:
     return record if is_sound else None
 
 
-def records_after(database: Database, seq: int) -> Iterator[Json]:
+def records_after(database: Database, seq: int) -> Iterator[Record]:
     """Raises ValueError at a row that is damaged."""
     for row in database.stream("SELECT * FROM ledger_rows WHERE seq > ? ORDER BY seq", seq):
         record = record_of(row)
@@ -47,7 +66,7 @@ def records_after(database: Database, seq: int) -> Iterator[Json]:
         yield record
 
 
-def read(path: str) -> Iterator[Json | None]:
+def read(path: str) -> Iterator[Record | None]:
     """None stands for a damaged line. A last line without its end is left out, as a killed writer leaves one."""
     if not os.path.exists(path):
         return
@@ -55,18 +74,18 @@ def read(path: str) -> Iterator[Json | None]:
         for line in file:
             rest = line[_PREFIX_LENGTH:].rstrip(b"\r\n")
             if line.startswith(_prefix(rest)):
-                record = fastjson.load_object(line)
+                record: Any = fastjson.load_object(line)
                 record.pop("crc", None)
                 yield record if record.keys() == COLUMNS.keys() else None
             elif line.endswith(b"\n") and line.strip(b"\xef\xbb\xbf\r\n") not in (HEADER.strip(), b""):
                 yield None
 
 
-def append(path: str, records: Iterable[Json]) -> None:
+def append(path: str, records: Iterable[Record]) -> None:
     _write(path, os.O_APPEND, b"", records)
 
 
-def replace(path: str, records: Iterable[Json]) -> None:
+def replace(path: str, records: Iterable[Record]) -> None:
     draft = path + seal.DRAFT
     try:
         _write(draft, os.O_CREAT | os.O_TRUNC, HEADER, records)
@@ -75,7 +94,7 @@ def replace(path: str, records: Iterable[Json]) -> None:
         files.remove(draft)
 
 
-def _write(path: str, flags: int, header: bytes, records: Iterable[Json]) -> None:
+def _write(path: str, flags: int, header: bytes, records: Iterable[Record]) -> None:
     with open(os.open(path, os.O_WRONLY | flags | files.BINARY, 0o600), "wb") as file:
         file.write(header)
         for record in records:

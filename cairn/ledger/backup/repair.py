@@ -8,16 +8,16 @@ from contextlib import closing
 
 from cairn.errors import leave_notice
 from cairn.i18n import tr
-from cairn.ledger import schema, seal
+from cairn.ledger import seal
 from cairn.ledger.backup import copy, replay
 from cairn.ledger.backup.comparison import Comparison
-from cairn.ledger.database import BareDatabase
+from cairn.ledger.schema import BareDatabase
 from cairn.support import files
 from cairn.support.database import IN_MEMORY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.ledger.backup.copy import Record
 
 
 def reconcile(path: str, patience: float) -> bool:
@@ -33,7 +33,7 @@ def reconcile(path: str, patience: float) -> bool:
         _rebuild(path)
         return True
     with closing(BareDatabase(path, patience)) as database:
-        _add_indexes(database)
+        database.add_indexes()
         with database:  # keeps an older release from writing between the copying and the sealing
             if comparison.copy_is_damaged or comparison.rows_differ or not seal.holds(path):
                 copy.replace(path + seal.COPY, copy.records_after(database, 0))
@@ -70,7 +70,8 @@ class _Remains:
         self.records = _merged(copied, salvage.from_pages(path))
 
 
-def _merged(copied: dict[int, Json], salvaged: list[Json]) -> list[Json]:
+def _merged(copied: dict[int, Record], salvaged: list[Record]) -> list[Record]:
+    """Adds the salvaged rows that the copy lacks. They go last, renumbered, where their numbers do not fit."""
     ids = {(record["project"], record["id"]) for record in copied.values()}
     uncopied = []
     is_same_file = False
@@ -95,7 +96,7 @@ def _rebuild(path: str) -> None:
     draft.delete()
     try:
         replay.into(draft, remains.records)
-        _add_indexes(draft)
+        draft.add_indexes()
         last_seq = draft.last_seq()
         draft.close()
         if not remains.copy_is_whole and files.size_of(path + seal.COPY) > len(copy.HEADER):
@@ -103,7 +104,7 @@ def _rebuild(path: str) -> None:
 
             shutil.copy(path + seal.COPY, aside + seal.COPY)
         copy.replace(path + seal.COPY, remains.records)
-        leave_notice(path, _account(path, aside, remains))
+        leave_notice(path, _notice(path, aside, remains))
         if files.size_of(path):
             os.rename(path, aside)
         for suffix in ("-journal", "-wal", "-shm"):
@@ -115,21 +116,15 @@ def _rebuild(path: str) -> None:
     seal.renew(path, last_seq)
 
 
-def _account(path: str, aside: str, remains: _Remains) -> str:
+def _notice(path: str, aside: str, remains: _Remains) -> str:
     if remains.copy_is_whole:
-        account = tr("{path} was corrupt or missing, and was rebuilt from its second copy.", path=path)
+        notice = tr("{path} was corrupt or missing, and was rebuilt from its second copy.", path=path)
     else:
-        account = tr(
+        notice = tr(
             "{path} was corrupt or missing, and had no whole second copy. Entries may be lost. Rows saved: {n}.",
             path=path,
             n=len(remains.records),
         )
     if files.size_of(path):
-        account += " " + tr("The damaged file was set aside as {aside}.", aside=aside)
-    return account
-
-
-def _add_indexes(database: BareDatabase) -> None:
-    with database:
-        for name, columns in schema.ADDED_INDEXES.items():
-            database.run(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")
+        notice += " " + tr("The damaged file was set aside as {aside}.", aside=aside)
+    return notice

@@ -16,23 +16,32 @@ from cairn.support import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.ledger.backup.copy import Record
     from cairn.support.fastjson import Json
 
 _USUAL_PAGE_SIZE = 4096
 _TABLE_LEAF = 13
 _LEAF_HEADER_SIZE = 8
 _INTEGER_SIZES = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8}
-_NULL, _FLOAT, _ZERO, _ONE, _EMPTY_TEXT = 0, 7, 8, 9, 13
+_NULL = 0
+_FLOAT = 7
+_ZERO = 8
+_ONE = 9
+_EMPTY_TEXT = 13
 _KINDS = {"brief", *KINDS.values(), *fold.MARKS}
-_NAMES = ("project", "id", "target", "brief", "session")
 
 
 def from_file(path: str) -> list[Json]:
+    """The records as an export would have them, for `import` to check."""
+    return [dict(record) for record in records_in(path)]
+
+
+def records_in(path: str) -> list[Record]:
     """From a ledger or from a second copy, in the order of writing."""
     return [record for record in copy.read(path) if record] or from_pages(path)
 
 
-def from_pages(path: str) -> list[Json]:
+def from_pages(path: str) -> list[Record]:
     if not os.path.exists(path):
         return []
     with open(path, "rb") as file:
@@ -51,9 +60,10 @@ def has_legacy_tables(path: str) -> bool:
 
 class _Pages:
     def __init__(self, content: bytes, size: int) -> None:
-        self._content, self._size = content, size
+        self._content = content
+        self._size = size
 
-    def records(self) -> list[Json]:
+    def records(self) -> list[Record]:
         found = {}
         for number in range(2, len(self._content) // self._size + 2):  # the first page lists the tables
             page = self._page(number)
@@ -65,7 +75,7 @@ class _Pages:
     def _page(self, number: int) -> bytes:
         return self._content[(number - 1) * self._size : number * self._size]
 
-    def _record(self, page: bytes, offset: int) -> Json | None:
+    def _record(self, page: bytes, offset: int) -> Record | None:
         try:
             length, offset = _varint(page, offset)
             seq, offset = _varint(page, offset)
@@ -77,13 +87,17 @@ class _Pages:
         record = copy.record_of((seq, *values, moment))
         if record is None or record["kind"] not in _KINDS or not (0 < seq < 1 << 48 and 0 <= record["ts"] < 1e11):
             return None
-        return None if any("\0" in record[name] for name in _NAMES) else record
+        names = (record["project"], record["id"], record["target"], record["brief"], record["session"])
+        if any("\0" in name for name in names):
+            return None
+        return record
 
     def _payload(self, page: bytes, offset: int, length: int) -> bytes:
         """What does not fit its page continues on a chain of others."""
         if length > len(self._content):
             raise ValueError("longer than the file")
-        most, least = self._size - 35, (self._size - 12) * 32 // 255 - 23
+        most = self._size - 35
+        least = (self._size - 12) * 32 // 255 - 23
         if length <= most:
             return page[offset : offset + length]
         local = least + (length - least) % (self._size - 4)
