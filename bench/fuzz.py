@@ -21,14 +21,15 @@ from cairn.capture import opaque_tokens
 from cairn.errors import CairnError, log_path
 from cairn.fulltext import terms
 from cairn.history import ingest, store
-from cairn.history.event import SEARCHED
+from cairn.history.event import SEARCHED, Command, Message
 from cairn.history.source import Source
 from cairn.hosts.codex import rollout
-from cairn.inject import commands, messages
+from cairn.inject import words
 from cairn.ledger import exchange
 from cairn.mcp import catalogue, server
 from cairn.memory import events, index
 from cairn.support.database import IN_MEMORY, Database
+from cairn.work import steps
 from tests.secret_samples import SECRETS
 from tests.transcripts import Rollout, Transcript
 from tests.user import BRIEF, User, summary_with
@@ -161,7 +162,7 @@ def targets(user):
         "secrets": (secrets.redact, "\n".join(text.format(value) for text, value in SECRETS)),
         "freezing": (lambda text: Frozen(text, ["a1"]).restore(text), BRIEF),
         "trail": (
-            lambda t: (commands.steps(t[:2000], "/p"), messages.forms(t, "h1", 700), wrapper.defuse(t)),
+            lambda t: (steps.of_command(Command(t), "/p"), words.bullet(Message(t), 700), wrapper.defuse(t)),
             "cd /p && a | b",
         ),
         "tokens": (

@@ -5,12 +5,14 @@ from __future__ import annotations
 from cairn.brief import Brief, markdown, schema
 from cairn.capture import pending
 from cairn.errors import DamagedStoreError
+from cairn.history.source import plain_name
 from cairn.ledger import recorder
 from cairn.ledger.entry import Origin
 from cairn.ledger.recorder import Recorded
 from cairn.session.state import State
 from cairn.session.workspace import Workspace
 from cairn.support import files, packages
+from cairn.support.text import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 def store(workspace: Workspace, brief: Brief, origin: Origin, details: Json, *, strict: bool) -> Recorded:
     """`brief` is redacted already."""
     workspace.project.register()
+    details = {**details, **_place_in_transcript(workspace)}
     try:
         recorded = _record(workspace, brief, origin, details, strict)
     except DamagedStoreError:  # meeting the damage has repaired it
@@ -27,6 +30,12 @@ def store(workspace: Workspace, brief: Brief, origin: Origin, details: Json, *, 
     if details.get("validation") in ("valid", "invalid"):
         validate_stored(workspace)
     return recorded
+
+
+def _place_in_transcript(workspace: Workspace) -> dict[str, str]:
+    """So that what the user says later can be told from what the brief knew."""
+    path = workspace.transcript
+    return {"written_at": f"{digest(plain_name(path))}:{files.size_of(path)}"} if path else {}
 
 
 def _record(workspace: Workspace, brief: Brief, origin: Origin, details: Json, strict: bool) -> Recorded:

@@ -18,7 +18,6 @@ from cairn.history.event import SEARCHED, Command
 from cairn.history.source import Source
 from cairn.history.store import History
 from cairn.i18n import tr
-from cairn.inject import trail
 from cairn.manage import session_names
 from cairn.session.host import Host
 from cairn.session.workspace import Workspace
@@ -93,7 +92,7 @@ def _session_text(workspace: Workspace, source: Source) -> str:
         raise CairnError(session_names.no_transcript())
     turns = []
     for event in history.thread(transcript, SEARCHED):
-        text = trail.relative(event.text, transcript) if event.kind == "edit" else event.text
+        text = transcript.relative(event.text) if event.kind == "edit" else event.text
         outcome = ""
         if isinstance(event, Command) and event.exit_code is not None:
             outcome = f" (exit {event.exit_code}) {event.failure}".rstrip()

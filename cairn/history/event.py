@@ -75,6 +75,7 @@ class Command(Event):
     failure: str = ""  # the lines of its output that name the cause
     folder: str = ""  # where it ran, if that is not where the session began
     job: str = ""  # the host's id for it, if it went to the background
+    commit: str = ""  # the short hash and the subject of a commit that it made
     stopped: bool = False  # it was ended before it had a result
 
     @property
@@ -118,6 +119,13 @@ class Plan(Event):
 
     approved: bool = False  # Codex does not record an approval
     file: str = ""
+    opens_turn: bool = False  # the host began a fresh context with it, in place of a message
+
+    @property
+    def title(self) -> str:
+        lines = [line for line in self.text[:2000].split("\n") if line.strip()]
+        heading = next((line for line in lines if line.startswith("#")), "".join(lines[:1]))
+        return heading.lstrip("# ").strip()[:150]
 
     def details(self) -> dict[str, object]:
         return {"approved": self.approved, "file": self.file, **super().details()}

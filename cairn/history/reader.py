@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
 # Raise it when the readers learn to find more. Transcripts that an earlier version read are then read again.
-VERSION = 2
+VERSION = 3
 VISIBLE_TOKENS = 1500  # the least change that shows on a chart
 _MAX_WAITING = 100
 _MAX_RECENT = 40
@@ -60,6 +60,16 @@ class Reader:
 
     def lasting_state(self) -> Json:
         return {key: self.state[key] for key in self.LASTING if key in self.state}
+
+    def begin_turn(self) -> None:
+        self.state["turn"] = Turn.WORKING
+        self.state["turn_is_over"] = False
+
+    def note_turn(self, turn: str, *, is_over: bool = False) -> None:
+        """Once the host has ended a turn, what the agent does unasked does not make its request pending again."""
+        if not self.state.get("turn_is_over"):
+            self.state["turn"] = turn
+            self.state["turn_is_over"] = is_over
 
     def count_has_moved(self, tokens: int) -> bool:
         return bool(tokens) and abs(tokens - self.state.get("tokens", -VISIBLE_TOKENS)) >= VISIBLE_TOKENS

@@ -24,7 +24,7 @@ class _Thread:
 
     def add(self, event: Event) -> None:
         if isinstance(event, Message):
-            if event.via == Via.TYPED:
+            if event.via in (Via.TYPED, Via.QUEUED):
                 self._requests.append(len(self.events))
             if event.follows:
                 self._followers[event.follows] = (len(self.events), event)

@@ -10,6 +10,7 @@ from cairn.history.event import SEARCHED, STRIDE, Compaction, Edit, Event, Messa
 from cairn.history.schema import CONTENT_COLUMNS, EVENT_COLUMNS, MIGRATIONS, event_of
 from cairn.history.transcript import Transcript
 from cairn.support.database import IN_MEMORY, Database
+from cairn.support.records import record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,17 @@ MAX_BYTES = 500 << 20
 _TURNS = (Message.kind, Prose.kind)
 _FRAME = (Message.kind, Compaction.kind, Rewind.kind)
 _END = 1 << 62
+
+
+@record
+class Injection:
+    """What Cairn gave back after a compaction that followed the event at `position`."""
+
+    transcript: int
+    position: int
+    text: str
+    summary: str | None  # the host's, where a hook was given it
+    time: float
 
 
 class History:
@@ -108,6 +120,9 @@ class History:
         before, after = (self._beside(event.transcript, event.position, way, _TURNS, count) for way in (-1, 1))
         return list(map(event_of, before)), list(map(event_of, after))
 
+    def turn_before(self, event: Event) -> Event | None:
+        return next(map(event_of, self._beside(event.transcript, event.position, -1, _TURNS, 1)), None)
+
     def turn_ids(self, event: Event, way: int, count: int) -> list[Row]:
         """Like one side of `neighbours`, but only each turn's number and whether it asks something."""
         return self._beside(event.transcript, event.position, way, _TURNS, count, "seq, instr(text, '?') > 0")
@@ -120,10 +135,9 @@ class History:
             sql = "UPDATE injections SET text = coalesce(?, text), summary = coalesce(?, summary)"
             self.database.run(sql + " WHERE transcript = ? AND position = ?", text, summary, *key)
 
-    def injections(self, transcript: Transcript) -> list[Row]:
-        """Each one's position, text, summary and time."""
-        sql = "SELECT position, text, summary, read FROM injections WHERE transcript = ? ORDER BY position"
-        return self.database.rows(sql, transcript.id)
+    def injections(self, transcript: Transcript) -> list[Injection]:
+        sql = "SELECT transcript, position, text, summary, read FROM injections WHERE transcript = ? ORDER BY position"
+        return [Injection(*row) for row in self.database.rows(sql, transcript.id)]
 
     def prune(self, before: float, batch: int) -> bool:
         """Drops up to `batch` of the records that were read before then, or that exceed the size. True if any."""

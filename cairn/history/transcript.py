@@ -59,3 +59,14 @@ class Transcript:
     def root(self) -> str:
         """The folder that the session began in."""
         return fastjson.text_at(self.progress.state, "root")
+
+    def relative(self, path: str) -> str:
+        return relative(path, self.worktree, self.root)
+
+
+def relative(path: str, *roots: str) -> str:
+    """From the first of the roots that it is below. The path may be another system's."""
+    for root in roots:
+        if root and path.startswith(root) and path[len(root) : len(root) + 1] in ("/", "\\"):
+            return path[len(root) + 1 :].replace("\\", "/")
+    return path

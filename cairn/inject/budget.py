@@ -8,19 +8,43 @@ from cairn.support.text import size
 
 SHARE = 1 / 30  # of the room, that every section gets before any gets more
 FIRST_ITEM = 1 / 6  # a section's share stretches to this rather than stay empty
-TOP_SHARE = 1 / 2  # the share of a section of rank 0
-SECOND_TIER = 9  # sections of a lower rank get their fuller forms before these get more than a share
+TOP_SHARE = 1 / 2  # the share of the constraints
+
+
+class Rank:
+    """The order in which sections are filled. What has no bound, such as other sessions' decisions, comes late."""
+
+    CONSTRAINTS = 0
+    REQUEST = 1
+    LATER_WORDS = 2
+    DECISIONS = 3
+    NEXT = 4
+    VERBATIM = 5
+    DISCARDED = 6
+    EVIDENCE = 7
+    SUMMARY = 8
+    OWN_WORDS = 9
+    PLAN = 10
+    PLACE = 11
+    COMMANDS = 12
+    SECOND_TIER = 13  # the sections above get their fuller forms before those below get more than a share
+    EARLIER_DECISIONS = 14
+    PAST_WORK = 15
+    MEMORY = 16
 
 
 class Item:
     """`forms` run from the shortest acceptable to the fullest.
 
-    A `late` item waits until every section has had its turn. An `optional` one only fills spare room.
+    An `optional` item only fills spare room. `place` is where it is shown among its section's items.
     """
 
-    def __init__(self, key: str, *forms: str, optional: bool = False, late: bool = False, place: float = 0) -> None:
-        self.key, self.forms, self.optional, self.place = key, [wrapper.defuse(f) for f in forms], optional, place
-        self.late, self.chosen = late, -1
+    def __init__(self, key: str, *forms: str, optional: bool = False, place: float = 0) -> None:
+        self.key = key
+        self.forms = [wrapper.defuse(form) for form in forms]
+        self.optional = optional
+        self.place = place
+        self.chosen = -1  # the form that is shown, if any
 
     @property
     def cost(self) -> int:
@@ -34,13 +58,21 @@ class Section:
     """
 
     def __init__(self, title: str, items: list[Item], rank: float, command: str, unread: int = 0) -> None:
-        self.title, self.items, self.rank, self.command, self.unread = title, items, rank, command, unread
+        self.title = title
+        self.items = items
+        self.rank = rank
+        self.command = command
+        self.unread = unread
         self.heading = f"\n## {wrapper.defuse(title)}"
         self.used = 0
 
     @property
     def shown(self) -> list[Item]:
         return sorted([item for item in self.items if item.chosen >= 0], key=lambda item: item.place)
+
+    @property
+    def needed(self) -> list[Item]:
+        return [item for item in self.items if not item.optional]
 
     @property
     def left_out(self) -> int:
@@ -53,20 +85,25 @@ def pack(opening: str, sections: list[Section], budget: int) -> tuple[str, list[
     if not sections and not opening:
         return "", []
     opening = wrapper.defuse(opening).encode("utf-8", "replace")[: budget // 2].decode("utf-8", "ignore")
-    room = budget - size(wrapper.wrap(opening))
+    omissions = _fill(sections, budget - size(wrapper.wrap(opening)), budget)
+    rows = [opening]
+    keys = []
+    for section in sections:
+        if shown := section.shown:
+            rows += [section.heading, *(item.forms[item.chosen] for item in shown)]
+            keys += [item.key for item in shown if item.key]
+    return wrapper.wrap("\n".join(rows) + omissions), keys
+
+
+def _fill(sections: list[Section], room: int, budget: int) -> str:
+    """Chooses the items, leaving room for the line that counts the rest. Returns that line."""
     reserved = size(_omissions(sections, room // 2, unread_only=True))
     while True:
         _Filling(sections, room - reserved, budget).run()
         omissions = _omissions(sections, room // 2)
         if size(omissions) <= reserved:
-            break
+            return omissions
         reserved = size(omissions) + 8  # slack for a count that gains a digit, which saves a round
-    rows = [opening]
-    for section in sections:
-        if shown := section.shown:
-            rows += [section.heading, *(item.forms[item.chosen] for item in shown)]
-    keys = [item.key for section in sections for item in section.shown if item.key]
-    return wrapper.wrap("\n".join(rows) + omissions), keys
 
 
 def _omissions(sections: list[Section], limit: int, *, unread_only: bool = False) -> str:
@@ -92,21 +129,33 @@ class _Filling:
     def run(self) -> None:
         whole = self._room
         for section in self._sections:
-            for item in [item for item in section.items if not item.optional]:
-                share = TOP_SHARE if not section.rank else SHARE if section.used else FIRST_ITEM
-                if not self._choose(section, item, 0, whole * share - section.used) and section.used:
-                    break
-        for group in ([s for s in self._sections if s.rank < SECOND_TIER], self._sections):
-            needed = [(section, item) for section in group for item in section.items if not item.optional]
-            for section, item in sorted(needed, key=lambda pair: pair[1].late):
-                self._choose(section, item, 0, self._room)
-            for section, item in needed:
-                if item.chosen >= 0 and len(item.forms) > 1:
-                    any(self._choose(section, item, form, self._room) for form in range(len(item.forms) - 1, 0, -1))
+            self._give_share(section, whole)
+        self._fill_up([section for section in self._sections if section.rank < Rank.SECOND_TIER])
+        self._fill_up(self._sections)
         for section in self._sections:
             for item in section.items:
                 if item.optional:  # the budget is a ceiling, not a goal
                     self._choose(section, item, 0, self._room - self._budget / 2)
+
+    def _give_share(self, section: Section, whole: int) -> None:
+        for item in section.needed:
+            share = SHARE if section.used else FIRST_ITEM
+            if section.rank == Rank.CONSTRAINTS:
+                share = TOP_SHARE
+            was_chosen = self._choose(section, item, 0, whole * share - section.used)
+            if section.used and not was_chosen:
+                return
+
+    def _fill_up(self, sections: list[Section]) -> None:
+        """First every item in its shortest form, then each in the fullest that fits."""
+        needed = [(section, item) for section in sections for item in section.needed]
+        for section, item in needed:
+            self._choose(section, item, 0, self._room)
+        for section, item in needed:
+            fuller = range(len(item.forms) - 1, 0, -1) if item.chosen >= 0 else ()
+            for form in fuller:
+                if self._choose(section, item, form, self._room):
+                    break
 
     def _choose(self, section: Section, item: Item, form: int, limit: float) -> bool:
         if item.chosen >= form or len(item.forms[form]) - item.cost > limit:

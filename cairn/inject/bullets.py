@@ -26,6 +26,14 @@ def bullet(entry: Entry, remark: str = "") -> str:
     return render.bullet(bucket, item, "; ".join(filter(None, remarks)))
 
 
+def headings(*, is_overtaken: bool) -> dict[str, str]:
+    """For a brief's buckets. The brief `is_overtaken` if work has gone on since it was written."""
+    titles = render.headings()
+    if is_overtaken:
+        titles["next_steps"] = tr("Next steps (work went on after this brief, so they may be done)")
+    return titles
+
+
 def origin(workspace: Workspace, brief: Entry) -> str:
     """`3 hours ago, Codex, branch main`"""
     parts = [clock.age(brief.stated), workspace.host_named(brief.host).title]

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-from cairn.brief import render
 from cairn.errors import attempt
 from cairn.i18n import tr
 from cairn.inject import bullets
-from cairn.inject.budget import SECOND_TIER, Item, Section
+from cairn.inject.budget import Item, Rank, Section
 from cairn.ledger import holders
 from cairn.ledger.entry import Entry
-from cairn.session import history_sync
 from cairn.session.workspace import Workspace
+from cairn.support.text import fenced
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from cairn.history.store import History
 
-# The order of filling. Earlier sessions' decisions have no bound, so they come after the session's own matter.
-CONSTRAINTS, DECISIONS, NEXT, VERBATIM, DISCARDED, EVIDENCE, SUMMARY, OWN_WORDS, OWN_TRAIL = range(SECOND_TIER)
-EARLIER_DECISIONS, WORDS, TRAIL, MEMORY = range(SECOND_TIER, SECOND_TIER + 4)
-REQUEST = 0.5
-_RANKS = {"next_step": NEXT, "open_question": NEXT, "verbatim": VERBATIM, "discarded": DISCARDED, "evidence": EVIDENCE}
+_RANKS = {
+    "next_step": Rank.NEXT,
+    "open_question": Rank.NEXT,
+    "verbatim": Rank.VERBATIM,
+    "discarded": Rank.DISCARDED,
+    "evidence": Rank.EVIDENCE,
+}
 FETCH = 300  # of one holder and kind: more than can ever fit
 FETCH_EARLIER = 80
 
@@ -38,10 +38,10 @@ class Selection:
         self.withheld: list[str] = []
 
     def constraints(self, title: str, *names: str) -> Section:
-        return self._section(title, "constraint", names, CONSTRAINTS)
+        return self._section(title, "constraint", names, Rank.CONSTRAINTS)
 
     def decisions(self, *sessions: str) -> Section:
-        return self._section(tr("Decisions"), "decision", tuple(map(holders.chain, sessions)), DECISIONS)
+        return self._section(tr("Decisions"), "decision", tuple(map(holders.chain, sessions)), Rank.DECISIONS)
 
     def earlier_decisions(self) -> Section:
         """Those of this branch, then those of others."""
@@ -60,11 +60,13 @@ class Selection:
         seen = sum(kind == "decision" for kind in self._seen.values())
         unread = max(0, self._ledger.count_held(holders.PROJECT, "decision", self._after) - seen - self._counted)
         title = tr("Decisions of other sessions")
-        return Section(title, items, EARLIER_DECISIONS, self._workspace.host.hint("log"), unread)
+        return Section(title, items, Rank.EARLIER_DECISIONS, self._workspace.host.hint("log"), unread)
 
-    def items(self, session: str, kinds: tuple[str, ...] = tuple(_RANKS)) -> list[Section]:
-        """The rest of a chain's current brief."""
-        titles, chain = render.headings(), (holders.chain(session),)
+    def items(
+        self, session: str, kinds: tuple[str, ...] = tuple(_RANKS), *, is_overtaken: bool = False
+    ) -> list[Section]:
+        """The rest of a chain's current brief. It `is_overtaken` if work has gone on since it was written."""
+        titles, chain = bullets.headings(is_overtaken=is_overtaken), (holders.chain(session),)
         return [self._section(titles[bullets.BUCKET_OF[kind]], kind, chain, _RANKS[kind]) for kind in kinds]
 
     def prose(self, brief: Entry) -> Section:
@@ -72,39 +74,12 @@ class Selection:
         is_plain = brief.data.get("form") != "brief"
         text, hint = brief.text if is_plain else brief.data.get("notes", ""), self._workspace.host.hint("resume")
         cuts = [length for length in (200, 500, 1000, 1500, 2000, 3000, 4000, 6000, 8000) if length < len(text)]
-        forms = [quoted(text[:length] + " " + tr("[… cut; the rest: {hint}]", hint=hint)) for length in cuts]
-        forms += [quoted(text)] if 0 < len(text) < 9000 else []
+        forms = [fenced(text[:length]) + "\n" + tr("[… cut; the rest: {hint}]", hint=hint) for length in cuts]
+        if 0 < len(text) < 9000:
+            forms.append(fenced(text))
         titles = {"summary": tr("Summary (no brief was written)"), "brief": tr("Notes")}
         title = titles.get(brief.data.get("form", ""), tr("Source text (it could not be condensed)"))
-        return Section(title, [Item("", *forms)] if forms else [], SUMMARY, hint)
-
-    def own_trail(self, transcript: str, summary: str) -> list[Section]:
-        def read(history: History) -> list[Section]:
-            from cairn.inject import trail
-
-            own = history.at_path(transcript) or history.of_session(self._workspace.session)
-            return trail.full(self._workspace, history, own, summary) if own else []
-
-        return self._from_history(
-            lambda: history_sync.own(self._workspace, transcript, history_sync.AT_COMPACTION), read
-        )
-
-    def past_trail(self, transcript: str, predecessor: str, days: int) -> list[Section]:
-        def read(history: History) -> list[Section]:
-            from cairn.inject import trail
-
-            headless = self._workspace.host.is_headless(transcript)
-            past = trail.to_continue(self._workspace, history, predecessor, headless=headless, days=days)
-            return trail.glimpse(self._workspace, history, past) if past else []
-
-        return self._from_history(lambda: history_sync.others(self._workspace, history_sync.AT_START), read)
-
-    def _from_history(self, catch_up: Callable[[], None], read: Callable[[History], list[Section]]) -> list[Section]:
-        found: list[Section] = []
-        attempt("history", catch_up)
-        if history := self._workspace.readable_history:
-            attempt("history", lambda: found.extend(read(history)))
-        return found
+        return Section(title, [Item("", *forms)] if forms else [], Rank.SUMMARY, hint)
 
     def memory(self, given: list[str]) -> list[Section]:
         """A damaged or hostile `.cairn` folder must not cost the session its brief."""
@@ -114,7 +89,7 @@ class Selection:
             if self._workspace.memory:
                 from cairn.inject import memory_notes
 
-                section, held = memory_notes.section(self._workspace, MEMORY, given)
+                section, held = memory_notes.section(self._workspace, Rank.MEMORY, given)
                 found.append(section)
                 self.withheld += held
 
@@ -143,7 +118,3 @@ class Selection:
                 else:
                     news.append(entry)
         return news, len(entries) if full else 0
-
-
-def quoted(text: str) -> str:
-    return "> " + text.replace("\n", "\n> ")

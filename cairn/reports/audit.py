@@ -2,195 +2,162 @@
 
 from __future__ import annotations
 
-import os
-import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
-from cairn.capture import opaque_tokens
+from cairn.brief import summary as summaries
 from cairn.errors import CairnError
 from cairn.history import ingest, lines
-from cairn.history.event import SEARCHED, Command, Compaction, Event
-from cairn.history.store import History
+from cairn.history.event import SEARCHED, Compaction, Event, Summary
+from cairn.history.store import History, Injection
 from cairn.history.transcript import Transcript
 from cairn.i18n import tr
-from cairn.inject import commands, messages, trail
-from cairn.ledger.entry import Entry
+from cairn.inject import settled
 from cairn.manage import transcript_import
-from cairn.reports import in_force
+from cairn.reports import facts, in_force
 from cairn.session import history_sync
 from cairn.session.host import Host
 from cairn.session.workspace import Workspace
 from cairn.support import clock
 from cairn.support.database import IN_MEMORY
-from cairn.support.text import digest, squeeze, stands_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
 
 MAX_SESSIONS = 10
-KINDS = ("message", "constraint", "file", "command", "value")
-_VALUE = re.compile(
-    r"`([^`\n]{4,100})`|(https?://[^\s)>\]\"'`]{4,200}\w)|(#[0-9a-fA-F]{6}\b|\b[A-Z][A-Z_]{2,40}=[^\s`,;]{0,80}\w)"
-)
+Report = dict[str, Any]  # as docs/formats.md describes it
+
+
+@dataclass
+class _Cut:
+    """One compaction. The host writes its boundary late, so there may be an injection and no boundary yet."""
+
+    before: list[Event]  # since the previous one
+    boundary: Compaction | None
+    summary: str | None
+    injection: str
+    moment: float
 
 
 def kind_names() -> dict[str, str]:
-    return dict(zip(KINDS, (tr("message"), tr("constraint"), tr("file"), tr("command"), tr("exact value"))))
+    return dict(zip(facts.KINDS, (tr("message"), tr("constraint"), tr("file"), tr("command"), tr("exact value"))))
 
 
 def fate_names() -> dict[str, str]:
     return {"kept": tr("kept by host"), "restored": tr("restored by Cairn"), "searchable": tr("search only")}
 
 
-def audit(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> list[Json]:
+def audit(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> list[Report]:
     """One session's compactions, or those of the last sessions that had any. Oldest first."""
-    may_record = workspace.settings["enabled"] and workspace.settings["history"]
-    history = workspace.stored_history if may_record else History(IN_MEMORY, 0)
-    history_sync.catch_up(workspace)
-    wanted = 0
-    for source in transcript_import.survey_hosts(workspace, hosts).sessions:
-        marker = workspace.host_named(source.host).compaction_marker
-        if source.session.startswith(session) and wanted < MAX_SESSIONS and (session or _holds(source.path, marker)):
-            if may_record:  # what was said while history was off is stored only by an import
-                source.skip = source.withheld
-            ingest.read(history, source, None)
-            wanted += 1
-    latest = {t.session: t for t in reversed(history.with_files()) if _is_meant(t, session)}
-    if session and not latest:
-        raise CairnError(tr("This project has no session {id!r}.", id=session))
-    reports: list[list[Json]] = []
+    history = _history_with_compactions(workspace, hosts, session)
     stated = in_force.by_session(workspace.ledger)
-    for transcript in sorted([latest[session]] if session in latest else latest.values(), key=lambda t: -t.active):
-        if len(reports) == MAX_SESSIONS:
+    by_session: list[list[Report]] = []
+    for transcript in _meant(history, session):
+        if reports := of_transcript(workspace, history, transcript, stated[transcript.session]):
+            by_session.append(reports)
+        if len(by_session) == MAX_SESSIONS:
             break
-        if found := of_transcript(workspace, history, transcript, stated[transcript.session]):
-            reports.append(found)
-    return [report for found in reversed(reports) for report in found]
-
-
-def _is_meant(transcript: Transcript, session: str) -> bool:
-    """A subagent's is meant only where it has an id of its own, and that is named."""
-    if transcript.parent:
-        return transcript.session == session != transcript.parent
-    return transcript.session.startswith(session)
+    return [report for reports in reversed(by_session) for report in reports]
 
 
 def of_transcript(
     workspace: Workspace, history: History, transcript: Transcript, stated: in_force.InForce
-) -> list[Json]:
-    given = {(part.id, row[0]): row[1:] for part, _ in history.lineage(transcript) for row in history.injections(part)}
-    if not given and not any(history.last(part, ("compaction",)) for part, _ in history.lineage(transcript)):
-        return []
-    events = history.thread(transcript, (*SEARCHED, "compaction", "summary"))
-    places = sorted(given)
-    reports: list[Json] = []
-    before: list[Event] = []
-    earlier: list[Event] = []
-    for place, event in enumerate([*events, None]):
-        if event and event.kind != "compaction":
-            before += [event] if event.kind in SEARCHED else []
-            continue
-        # The host writes its boundary late, and perhaps after a last exchange.
-        injections = [given.pop(key) for key in _following(places, before, event) if key in given]
-        if event or injections:
-            text, summary, moment = (
-                injections[-1] if injections else ("", None, clock.parse_iso_or(event.time if event else "", 0))
-            )
-            summary = next((e.text for e in events[place + 1 : place + 2] if e.kind == "summary"), summary)
-            report = _Report(workspace, transcript, event, summary, text)
-            reports.append({"number": len(reports) + 1, **report.of(before, earlier, stated.at(moment), moment)})
-        before, earlier = [], (earlier + [each for each in before if each.kind == "user"])[-300:]
+) -> list[Report]:
+    is_readable = workspace.host_named(transcript.host).has_readable_summary
+    reports = []
+    for number, cut in enumerate(_cuts(history, transcript), 1):
+        retained = set(cut.boundary.retained.split()) if cut.boundary else set()
+        context = facts.Context(cut.summary or "", cut.injection, retained, cut.summary is None and not is_readable)
+        entries = stated.at(cut.moment)
+        lifted = settled.closed_by(summaries.extract(cut.summary)) if entries and cut.summary else set()
+        verdicts = facts.verdicts(transcript, cut.before, [e for e in entries if e.id not in lifted], context)
+        reports.append(
+            {
+                "number": number,
+                "session": transcript.session,
+                "host": transcript.host,
+                "time": clock.iso(cut.moment),
+                "record": cut.boundary.record if cut.boundary else None,
+                "summary": "encrypted" if context.is_encrypted else "readable",
+                "counts": {fate: sum(each["fate"] == fate for each in verdicts) for fate in fate_names()},
+                "facts": verdicts,
+            }
+        )
     return reports
 
 
-def _following(places: list[tuple[int, int]], events: list[Event], boundary: Event | None) -> list[tuple[int, int]]:
-    """Of the sorted `places`, each a transcript and a position, those from the events up to the boundary.
+def _history_with_compactions(workspace: Workspace, hosts: Iterable[Host], session: str) -> History:
+    """Reads the sessions that hooks have not seen; into memory, where nothing may be recorded."""
+    may_record = workspace.settings["enabled"] and workspace.settings["history"]
+    history = workspace.stored_history if may_record else History(IN_MEMORY, 0)
+    history_sync.catch_up(workspace)
+    read = 0
+    for source in transcript_import.survey_hosts(workspace, hosts).sessions:
+        if read == MAX_SESSIONS:
+            break
+        marker = workspace.host_named(source.host).compaction_marker
+        if source.session.startswith(session) and (session or _holds(source.path, marker)):
+            if may_record:  # what was said while history was off is stored only by an import
+                source.skip = source.withheld
+            ingest.read(history, source, None)
+            read += 1
+    return history
 
-    By range: the very event that an injection followed may be gone since the transcript was read again.
-    """
-    found = []
-    for transcript in dict.fromkeys(event.transcript for event in events):
-        first = min(event.position for event in events if event.transcript == transcript)
-        last = boundary.position if boundary and boundary.transcript == transcript else float("inf")
-        found += places[bisect_left(places, (transcript, first)) : bisect_right(places, (transcript, last))]
-    return found
+
+def _meant(history: History, session: str) -> list[Transcript]:
+    """The last transcript of each session that fits. A subagent's fits only by an id of its own, given whole."""
+    latest: dict[str, Transcript] = {}
+    for transcript in history.with_files():
+        is_named = transcript.session == session != transcript.parent
+        if is_named or (not transcript.parent and transcript.session.startswith(session)):
+            latest.setdefault(transcript.session, transcript)
+    if session and not latest:
+        raise CairnError(tr("This project has no session {id!r}.", id=session))
+    return [latest[session]] if session in latest else list(latest.values())
 
 
-@lru_cache(maxsize=1024)
-def _rules_and_digest(message: str) -> tuple[list[str], str]:
-    """Each report asks again about the messages of earlier contexts."""
-    return messages.rules_in(message)[:10], digest(messages.key(message))
+def _cuts(history: History, transcript: Transcript) -> Iterator[_Cut]:
+    parts = [part for part, _ in history.lineage(transcript)]
+    given = _Injections([injection for part in parts for injection in history.injections(part)])
+    if not given.waiting and not any(history.last(part, (Compaction.kind,)) for part in parts):
+        return
+    events = history.thread(transcript, (*SEARCHED, Compaction.kind, Summary.kind))
+    before: list[Event] = []
+    for event, following in zip(events, [*events[1:], None]):
+        if isinstance(event, Compaction):
+            yield _cut(before, event, following, given.take(before, event))
+            before = []
+        elif not isinstance(event, Summary):
+            before.append(event)
+    if last := given.take(before, None):
+        yield _Cut(before, None, last.summary, last.text, last.time)
 
 
-class _Report:
-    def __init__(
-        self, workspace: Workspace, transcript: Transcript, boundary: Event | None, summary: str | None, injected: str
-    ) -> None:
-        self._transcript, self._boundary = transcript, boundary
-        self._encrypted = summary is None and not workspace.host_named(transcript.host).has_readable_summary
-        self._summary, self._injected = squeeze(summary or ""), squeeze(injected)
-        self._facts: dict[tuple[str, str], Json] = {}
+def _cut(before: list[Event], boundary: Compaction, following: Event | None, injection: Injection | None) -> _Cut:
+    cut = _Cut(before, boundary, None, "", clock.parse_iso_or(boundary.time, 0))
+    if injection:
+        cut = _Cut(before, boundary, injection.summary, injection.text, injection.time)
+    if isinstance(following, Summary):
+        cut.summary = following.text
+    return cut
 
-    def of(self, events: list[Event], earlier: list[Event], entries: list[Entry], moment: float) -> Json:
-        retained = set(self._boundary.retained.split()) if isinstance(self._boundary, Compaction) else set()
-        root = self._transcript.root
-        paths = {event.text for event in events if event.kind == "edit"}
-        for event in earlier:  # a rule still holds in later contexts
-            rules, message = _rules_and_digest(event.text)
-            for rule in rules:
-                self._add("constraint", rule, event.id, retained=message in retained)
-        for event in events:
-            if event.kind == "user" and not messages.is_assent(event.text):
-                self._message(event, digest(messages.key(event.text)) in retained)
-            elif event.kind == "assistant":
-                for token in opaque_tokens.opaque_in(event.text):
-                    self._add("value", token, event.id)
-            elif event.kind == "edit":
-                path, name = trail.relative(event.text, self._transcript), os.path.basename(event.text)
-                is_unique = all(other == event.text or os.path.basename(other) != name for other in paths)
-                self._add("file", path, event.id, name if is_unique else path)
-            elif isinstance(event, Command):
-                for _, action in commands.steps(event.text, root):
-                    self._add("command", action, event.id)
-        for entry in entries:
-            self._add("value" if entry.kind == "verbatim" else "constraint", entry.text, entry.id)
-        facts = sorted(self._facts.values(), key=lambda fact: KINDS.index(fact["kind"]))
-        return {
-            "session": self._transcript.session,
-            "host": self._transcript.host,
-            "time": clock.iso(moment),
-            "record": self._boundary.record if self._boundary else None,
-            "summary": "encrypted" if self._encrypted else "readable",
-            "counts": {fate: sum(f["fate"] == fate for f in facts) for fate in fate_names()},
-            "facts": facts,
-        }
 
-    def _message(self, event: Event, retained: bool) -> None:
-        self._add("message", event.text[:2000], event.id, messages.key(event.text), retained)
-        for rule in messages.rules_in(event.text)[:10]:
-            self._add("constraint", rule, event.id, retained=retained)
-        values = ["".join(groups) for groups in _VALUE.findall(event.text[:8000])] + opaque_tokens.opaque_in(
-            event.text[:8000]
-        )
-        for value in values[:20]:
-            self._add("value", value, event.id, retained=retained)
+class _Injections:
+    """Found by range: the very event that an injection followed may be gone since the transcript was read again."""
 
-    def _add(self, kind: str, text: str, name: str, sign: str = "", retained: bool = False) -> None:
-        """A fact counts as present where its `sign`, or else its text, stands word for word."""
-        sign = squeeze(sign or text).rstrip(".")
-        whole = len(sign) < messages.LEAST  # a longer one was cut, perhaps in a word
-        signs = [sign] if " " in sign or kind != "command" else [f"`{sign}`", f"- {sign} ", f"&& {sign} "]
-        by_host, by_cairn = (
-            any(stands_in(each, text) if whole else each in text for each in signs)
-            for text in (self._summary, self._injected)
-        )
-        by_host = by_host or retained
-        fact = {"kind": kind, "text": text, "id": name, "host": by_host or (None if self._encrypted else False)}
-        fact.update(cairn=by_cairn, fate="kept" if by_host else "restored" if by_cairn else "searchable")
-        self._facts.setdefault((kind, squeeze(text).rstrip(".")), fact)
+    def __init__(self, injections: list[Injection]) -> None:
+        self.waiting = {(each.transcript, each.position): each for each in injections}
+        self._places = sorted(self.waiting)
+
+    def take(self, events: list[Event], boundary: Event | None) -> Injection | None:
+        """The last of those that came between the first of the events and the boundary."""
+        taken = None
+        for transcript in dict.fromkeys(event.transcript for event in events):
+            first = min(event.position for event in events if event.transcript == transcript)
+            last = boundary.position if boundary and boundary.transcript == transcript else float("inf")
+            start = bisect_left(self._places, (transcript, first))
+            for place in self._places[start : bisect_right(self._places, (transcript, last))]:
+                taken = self.waiting.pop(place, taken)
+        return taken
 
 
 def _holds(path: str, marker: bytes) -> bool:

@@ -91,10 +91,10 @@ class TranscriptReader(Reader):
             kind = block.get("type")
             if kind == "text":
                 found.append(Prose(text_at(block, "text")))
-                self.state["turn"] = Turn.WORKING if message.get("stop_reason") == "tool_use" else Turn.ANSWERED
+                self.note_turn(Turn.WORKING if message.get("stop_reason") == "tool_use" else Turn.ANSWERED)
             elif kind == "tool_use":
                 self._open_call(block, record)
-                self.state["turn"] = Turn.WORKING
+                self.note_turn(Turn.WORKING)
         tokens = tokens_in(message)
         if self.count_has_moved(tokens):
             found += self.counted(tokens, text_at(message, "model"))
@@ -118,8 +118,9 @@ class TranscriptReader(Reader):
         results = [block for block in blocks if block.get("type") == "tool_result"]
         if results:
             found = [event for block in results for event in self._result(block, record.get("toolUseResult"))]
-            comment = words.typed(content) if len(blocks) > len(results) else ""
-            return [*found, Message(comment, via=Via.APPROVAL)] if comment else found
+            if len(blocks) > len(results):
+                found.append(Message(words.typed(content), via=Via.APPROVAL))
+            return found
         if record.get("isCompactSummary"):
             return [Summary(text_of(content))]
         if record.get("isMeta") or text_at(record, "origin", "kind") not in ("", "human"):
@@ -129,7 +130,7 @@ class TranscriptReader(Reader):
     def _prompt(self, record: Json, content: object) -> list[Event]:
         text, plan = text_of(content), text_at(record, "planContent")
         if text.startswith(words.INTERRUPTED):
-            self.state["turn"] = Turn.INTERRUPTED
+            self.note_turn(Turn.INTERRUPTED)
         if plan:
             self._begin_turn(record)
             return words.handed_over_plan(text, plan, transcript.plan_file(text_at(record, "slug"), plan))
@@ -149,7 +150,7 @@ class TranscriptReader(Reader):
         by_program = (through_sdk or entrypoint.startswith("sdk")) and not record.get("origin")
         self.state["headless"] = by_program and self.state.get("headless", True)
         self.state["branch"] = text_at(record, "gitBranch")
-        self.state["turn"] = Turn.WORKING
+        self.begin_turn()
 
     def _note_fork(self, parent: str) -> str:
         """Returns what the request follows. In a file whose records are linked, no parent means the very start."""
@@ -196,6 +197,8 @@ class TranscriptReader(Reader):
         if kind == "compact_boundary":
             compaction = Compaction(text_at(record, "compactMetadata", "trigger"))
             return [*self._rewind(record.get("logicalParentUuid")), compaction]
+        if kind == "turn_duration" and self.state.get("turn") == Turn.ANSWERED:
+            self.note_turn(Turn.ANSWERED, is_over=True)
         if kind == "local_command" and (message := words.in_prompt(record.get("content"))):
             return [message] if message.via != Via.TYPED else []
         return []

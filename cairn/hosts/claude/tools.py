@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn.history import failures
+from cairn.history import commits, failures
 from cairn.history.event import Command, Delegation, Edit, Event, JobEnd, Message, Plan, Report, Task, TaskList, Via
 from cairn.hosts.claude.content import EDITING_TOOLS, SHELL_TOOLS, edited_path, text_of
 from cairn.support.fastjson import dig, objects_at, text_at
@@ -78,6 +78,7 @@ def report(reader: Reader, agent: str, text: str) -> list[Event]:
 
 def _command(result: Result) -> list[Event]:
     command = Command(result.given["command"], folder=result.given.get("folder", ""))
+    command.commit = commits.in_output(command.text, result.output)
     first, _, rest = result.output.partition("\n")
     if not result.failed:
         command.job = text_at(result.details, "backgroundTaskId")

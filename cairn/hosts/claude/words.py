@@ -51,7 +51,7 @@ def on_refusal(output: str) -> list[Event]:
 def handed_over_plan(prompt: str, plan: str, file: str) -> list[Event]:
     """The host opens a fresh context with a plan that the user approved, and perhaps their comment on it."""
     comment = prompt.rpartition(plan.strip())[2].partition(_PLAN_FEEDBACK)[2]
-    return [Plan(plan, approved=True, file=file), Message(comment, via=Via.APPROVAL)]
+    return [Plan(plan, approved=True, file=file, opens_turn=True), Message(comment, via=Via.APPROVAL)]
 
 
 def plan_before_footer(prompt: str) -> str:

@@ -19,7 +19,7 @@ _WITHOUT_EVENTS = (b"reasoning", b"agent_reasoning", b"web_search", b"mcp_tool_c
 _OUTPUTS = (b"function_call_output", b"custom_tool_call_output")
 _TAGGED = (b"<subagent_notification>", b"<skill>", b"<user_shell_command>")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
-_TURNS = {"task_started": Turn.WORKING, "task_complete": Turn.ANSWERED, "turn_aborted": Turn.INTERRUPTED}
+_TURN_ENDS = {"task_complete": Turn.ANSWERED, "turn_aborted": Turn.INTERRUPTED}
 _IDE_REQUEST = "## My request for Codex:"
 
 
@@ -139,7 +139,7 @@ class RolloutReader(Reader):
             tokens = number_at(payload, "info", "last_token_usage", "total_tokens")
             return self.counted(int(tokens or 0), "", str(dig(payload, "info", "model_context_window"))[:12])
         if kind in ("user_message", "agent_message") and not self.state.get("items"):
-            return self._said(kind == "user_message", text_at(payload, "message"))
+            return self._said(kind == "user_message", text_at(payload, "message"), payload)
         if kind == "item_completed" and isinstance(item := payload.get("item"), dict):
             return self._item(item)
         if kind == "exec_command_end":
@@ -154,8 +154,11 @@ class RolloutReader(Reader):
         if kind == "thread_goal_updated":
             goal = Goal(text_at(payload, "goal", "objective"), status=text_at(payload, "goal", "status"))
             return self.goal_if_changed(goal)
-        if kind in _TURNS:
-            self.state["turn"] = _TURNS[kind]
+        if kind in _TURN_ENDS:
+            self.note_turn(_TURN_ENDS[kind], is_over=True)
+            self.state["turn_id"] = ""
+        if kind == "task_started":
+            self.state["turn_id"] = text_at(payload, "turn_id")[:100]
         # Ids begin with their time, so a subagent's own turns are those that are younger than the subagent.
         if kind == "task_started" and text_at(payload, "turn_id")[:13] >= text_at(self.state, "agent")[:13]:
             self.state.pop("inherited", None)
@@ -164,18 +167,22 @@ class RolloutReader(Reader):
     def _item(self, item: Json) -> list[Event]:
         kind = item.get("type")
         if kind in ("UserMessage", "AgentMessage"):
-            return self._said(kind == "UserMessage", _words(item))
+            return self._said(kind == "UserMessage", _words(item), item)
         if kind == "CommandExecution":
             return self._tools.command_ended(text_at(item, "id"), item)
         if kind == "FileChange":
             return self._tools.patch_ended(text_at(item, "id"), item)
         return [Plan(text_at(item, "text"))] if kind == "Plan" else []
 
-    def _said(self, by_user: bool, text: str) -> list[Event]:
+    def _said(self, by_user: bool, text: str, holder: Json) -> list[Event]:
         if not by_user:
+            self.note_turn(Turn.WORKING if holder.get("phase") == "commentary" else Turn.ANSWERED)
             return [Prose(text)]
-        self.state["turn"] = Turn.WORKING
-        return [Message(_without_preamble(text))]
+        # A second message between one turn's start and its end was typed while the agent worked.
+        steers = self.state.get("turn_id") and self.state.get("turn_id") == self.state.get("asked_in")
+        self.state["asked_in"] = self.state.get("turn_id")
+        self.begin_turn()
+        return [Message(_without_preamble(text), via=Via.QUEUED if steers else Via.TYPED)]
 
     def _verified_answer(self, payload: Json) -> list[Event]:
         self.state.get("calls", {}).pop(text_at(payload, "call_id"), None)  # its output says the same again

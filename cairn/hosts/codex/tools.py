@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import os
 
-from cairn.history import failures
+from cairn.history import commits, failures
 from cairn.history.event import Command, Edit, Event, JobEnd, Message, Report, Task, TaskList, Via
+from cairn.history.reader import Reader, Turn
 from cairn.hosts.codex import output, patch
 from cairn.hosts.codex.output import Result
 from cairn.hosts.codex.rollout import path_of_uri
@@ -17,7 +18,6 @@ from cairn.support.fastjson import dig, load_any, objects_at, strings_in, text_a
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.history.reader import Reader
     from cairn.support.fastjson import Json
 
 _SHELLS = ("exec_command", "shell", "shell_command", "container.exec", "local_shell")
@@ -50,6 +50,7 @@ class Tools:
         else:
             acts = name != "exec" and not (name.startswith(_LOOKING) or payload.get("namespace"))
         self._reader.acting_calls += acts
+        self._reader.note_turn(Turn.WORKING)
         return []
 
     def output(self, payload: Json) -> list[Event]:
@@ -153,6 +154,7 @@ class Tools:
             self._reader.hold("jobs", result.process, step["command"][:500])
         else:
             command.failure = failures.telling(command.text, result.exit_code, result.output)
+            command.commit = commits.in_output(command.text, result.output)
         return [command]
 
     def _started(self, step: Json) -> Command:
@@ -172,16 +174,20 @@ class Tools:
         found: list[Event] = [TaskList(step["tasks"]) for step in steps if step["tool"] == "plan" and completed]
         shells = [step for step in steps if step["tool"] in ("command", "poll")]
         results = output.printed_by_script(parts)
-        has_items = self._state.get("items")
         if len(results) == len(shells):
             for step, result in zip(shells, results):
-                if step["tool"] == "poll":
-                    found += [] if has_items else self._job_ended(step["process"], result)
-                elif result.process or not has_items:
-                    found += self._command(step, result)
-        elif not has_items:
-            found += self._without_exit_codes(shells if completed else shells[:1], "\n".join(parts[1:]))
+                found += self._printed(step, result)
+        elif not self._state.get("items"):
+            surely_run = shells if completed else shells[:1]
+            found += self._without_exit_codes(surely_run, "\n".join(parts[1:]))
         return found
+
+    def _printed(self, step: Json, result: Result) -> list[Event]:
+        if self._state.get("items") and not result.process:
+            return []  # a completed item has told of it
+        if step["tool"] == "poll":
+            return self._job_ended(step["process"], result)
+        return self._command(step, result)
 
     def _without_exit_codes(self, steps: list[Json], printed: str) -> list[Command]:
         commands = [self._started(step) for step in steps if step["tool"] == "command"]

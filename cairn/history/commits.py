@@ -1,0 +1,18 @@
+"""The commit that a command's output tells of."""
+
+from __future__ import annotations
+
+from cairn import secrets
+from cairn.support.text import clip
+
+
+def in_output(command: str, output: str) -> str:
+    """Its short hash and its subject, from a line such as `[main 1a2b3c4] Add a field`. Nothing if there is none."""
+    if "commit" not in command:
+        return ""
+    for line in reversed(output[-20_000:].split("\n")):
+        inside, bracket, subject = line.partition("] ")
+        name = inside.rpartition(" ")[2]
+        if inside.startswith("[") and bracket and 7 <= len(name) <= 40 and not name.strip("0123456789abcdef"):
+            return f"{name} {clip(secrets.redact(subject), 72)}"
+    return ""

@@ -1,0 +1,45 @@
+"""Tells which ledger entries a compaction's summary has dealt with, so that they need not be given again."""
+
+from __future__ import annotations
+
+from cairn.brief import Brief
+from cairn.ledger.entry import Entry
+from cairn.support.text import squeeze
+
+_LEAST_IN_PASSING = 25  # characters; fewer may stand in a summary by chance
+
+
+class Settled:
+    def __init__(self, brief: Brief, summary: str) -> None:
+        """`brief` is the one that the summary holds."""
+        standing = brief.buckets["decisions"] + brief.buckets["constraints"]
+        self._summary = summary
+        self._squeezed = squeeze(summary)
+        self._closed = closed_by(brief)
+        self._restated = {item["id"]: item["text"] for item in standing if "id" in item}
+        self._wordings = {squeeze(item["text"]).rstrip(".") for item in standing}
+
+    def covers(self, entry: Entry) -> bool:
+        """Whether the summary holds, replaces or ends the entry."""
+        if entry.kind == "verbatim":
+            return entry.text in self._summary and not has_blank_run(entry.text)
+        text = squeeze(entry.text).rstrip(".")
+        if entry.id in self._closed or text in self._wordings or self._restates(entry, text):
+            return True
+        return len(text) >= _LEAST_IN_PASSING and text in self._squeezed
+
+    def _restates(self, entry: Entry, text: str) -> bool:
+        """A bare id, "(unchanged)", or the request's own shortened line is no restatement."""
+        again = self._restated.get(entry.id, "")
+        return len(again) > len(text) / 3 and again != entry.id and not again.startswith("(") and "…" not in again
+
+
+def closed_by(brief: Brief) -> set[str]:
+    """The ids of the entries that it replaces or ends."""
+    replaced = {name for item in brief.items() for name in item.get("supersedes", ())}
+    return replaced | {item["id"] for item in brief.buckets["discarded"] if "id" in item}
+
+
+def has_blank_run(code: str) -> bool:
+    """Claude Code squeezes runs of blank lines in a summary, so such code is no longer exact there."""
+    return "\n\n\n" in code.replace(" ", "").replace("\t", "")

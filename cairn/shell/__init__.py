@@ -1,0 +1,1 @@
+"""Shell commands: how they are parsed, which program each runs, and what that does."""
