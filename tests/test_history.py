@@ -210,13 +210,12 @@ def test_audit_of_sessions_from_before_cairn(user):
     first, second = user.json("audit")
     assert {(fact["kind"], fact["text"]): fact["fate"] for fact in first["facts"]} == {
         ("message", "Set `PORT=8443`. Never force-push."): "searchable",
-        ("constraint", "Never force-push."): "searchable",
         ("file", "a.py"): "kept",
         ("file", "b.py"): "searchable",
         ("command", "make test"): "searchable",
         ("value", "PORT=8443"): "searchable",
     }
-    assert [fact["text"] for fact in second["facts"]] == ["Second context", "Never force-push."] and user.found(
+    assert [fact["text"] for fact in second["facts"]] == ["Second context"] and user.found(
         "force-push"
     )
     assert "no session" in user.run("audit", "--session", "nope", code=1).stderr
