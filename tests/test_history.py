@@ -215,9 +215,7 @@ def test_audit_of_sessions_from_before_cairn(user):
         ("command", "make test"): "searchable",
         ("value", "PORT=8443"): "searchable",
     }
-    assert [fact["text"] for fact in second["facts"]] == ["Second context"] and user.found(
-        "force-push"
-    )
+    assert [fact["text"] for fact in second["facts"]] == ["Second context"] and user.found("force-push")
     assert "no session" in user.run("audit", "--session", "nope", code=1).stderr
 
 

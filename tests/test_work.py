@@ -30,11 +30,11 @@ def runs(*lines):
 
 
 def test_the_request_with_its_follow_ups(user):
-    transcript = Transcript(user).typed("Finish the parser.").said("Done.").typed("Now write the docs.")
+    transcript = Transcript(user).typed("Finish the parser.").said("Done.").typed("Now write the docs for the parser.")
     transcript.used("AskUserQuestion", {}, toolUseResult={"answers": {"Which?": "Markdown"}})
     transcript.queue("enqueue", "And the changelog").queue("remove").edited("docs.md")
     text = user.compact("s1", "")
-    assert section(text, "The request under way") == ["- Now write the docs.", "- (Which?) Markdown", "- And the changelog"]  # fmt: skip
+    assert section(text, "The request under way") == ["- Now write the docs for the parser.", "- (Which?) Markdown", "- And the changelog"]  # fmt: skip
     assert section(text, EARLIER) == ["- Finish the parser."]
 
 
