@@ -139,6 +139,15 @@ def test_codex_also_gets_the_plans_steps_what_it_read_and_its_skills(user):
     assert section(text, "Files read last") == ["- src/cart.go"]
 
 
+def test_an_older_codex_thread_does_not_keep_a_check_running_for_ever(user):
+    rollout = Rollout(user).typed("Start them all")
+    for number, command in enumerate(("npm run dev", "go test ./...", "rg word /")):
+        rollout.call(command, "exec_command", {"cmd": command})
+        rollout.output(command, f"Process running with session ID {number}\nOutput:\n")
+    assert [job[:6] for job in section(in_codex(user, rollout), "Running")] == ["- 1: g", "- 0: n"]
+    assert [job[:6] for job in section(in_codex(user, rollout.typed("Next")), "Running")] == ["- 0: n"]
+
+
 def test_the_place_is_the_worktree_where_the_work_was_done(user):
     user.git("worktree", "add", "-q", "-b", "refunds", tree := user.home / "tree")
     transcript = Transcript(user).typed("Go")
@@ -193,6 +202,7 @@ def test_a_subagents_edit_that_a_hook_reported(user):
         (["make fmt", "go vet ./a", "pytest a", "pytest b", "pytest c", "pytest d"], ["pytest d", "pytest c", "pytest b", "make fmt", "go vet ./a"]),
         (["# first\nset -e\ncargo build --release\ncargo test | tail"], ["cargo test", "cargo build --release"]),
         ([("make test", 2, "boom")], []),
+        (2 * ["gofmt -w a.go", "gofmt -w b.go"], ["gofmt -w b.go"]),
         (2 * ["git reset --hard", "git checkout -- .", "rm -rf build", "rtk git status", "ls | wc", "make clean"], []),
         (2 * ["npm run db:reset", "bash scripts/drop_tables.sh", "docker compose down", "npm publish", "sudo make"], []),
         (2 * ["for f in a b; do pytest $f; done", "if true; then make; fi", "pytest $(ls)", "a || make"], ["a"]),
@@ -220,6 +230,8 @@ MERGE = ("git merge origin/main", 1, "Automatic merge failed; fix conflicts")
         ([NARROW, "go test ./cart"], []),
         ([NARROW, "go test ./..."], []),
         ([("go test ./...", 1, "FAIL"), "go test ./cart -run TestA"], [["go test ./..."]]),
+        ([("make test", 1, "--- FAIL: TestA (1s)"), "go test ./cart -run 'TestA|TestB'"], []),
+        ([("make test", 1, "--- FAIL: TestAll (1s)"), "go test ./cart -run TestA"], [["make test"]]),
         ([("cd web && npm test", 1, "x"), "cd api && npm test"], [["npm test"]]),
         ([("go build ./...", 1, "undefined: x"), "go test ./..."], []),
         ([MERGE, "git status"], [[MERGE[0]]]),

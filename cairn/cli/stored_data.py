@@ -77,6 +77,8 @@ def _table(report: Json, *, whole: bool) -> str:
         fate = fates[fact["fate"]]
         if fact["host"] is False:
             fate = tr("lost by host") + ", " + fate
+        if fact["partial"]:
+            fate += ", " + tr("only in part")
         rows.append(f"  {names[fact['kind']]:<12} {fate:<32} {clip(fact['text'], 120)}")
     if not whole and len(facts) > _LISTED:
         more = f"`cairn audit --session {report['session']}`"

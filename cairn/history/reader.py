@@ -31,6 +31,7 @@ class Reader:
     folder:    the one that it was last in
     branch, headless
     turn:      a value of `Turn`
+    silent_jobs: true where the host records a job's end only if the agent asks
     base:      the name of the transcript that this one continues, and the offset at which it leaves that one
     """
 

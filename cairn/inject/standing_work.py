@@ -104,10 +104,16 @@ class StandingWork:
 
     def _jobs(self) -> Section:
         lines = []
-        for job in self._work.jobs[::-1][:_MAX_JOBS]:
+        for job in list(filter(self._is_worth_waiting_for, reversed(self._work.jobs)))[:_MAX_JOBS]:
             what = clip(job.text, 150) if isinstance(job, Command) else tr("subagent: {task}", task=clip(job.text, 100))
             lines.append(f"{job.job}: {what}{_since(job)}")
         return self._section(tr("Running in the background (no end is on record)"), lines, Rank.PLAN)
+
+    def _is_worth_waiting_for(self, job: Event) -> bool:
+        transcript, request = self._work.transcript, self._work.request
+        is_from_earlier_turn = request is not None and job.position < request.opening.position
+        is_old = is_from_earlier_turn and bool(transcript.progress.state.get("silent_jobs"))
+        return not isinstance(job, Command) or commands.worth_waiting_for(job, transcript.root, is_old=is_old)
 
     def _skills(self) -> list[str]:
         return [] if self._host.has_readable_summary else self._work.skills[:_MAX_SKILLS]
@@ -117,9 +123,10 @@ class StandingWork:
         uncommitted = self._place.uncommitted or []
         changed = list(dict.fromkeys([*self._place.edited, *uncommitted[:_MAX_UNCOMMITTED]]))
         recent = {os.path.basename(event.text) for event in self._this_context() if isinstance(event, Edit)}
+        plan_file = self._work.plan.file if self._work.plan else ""
         items = []
         for path in sorted(changed, key=lambda path: path not in uncommitted):
-            if self._is_named_in_summary(path, changed):
+            if path == plan_file or self._is_named_in_summary(path, changed):
                 continue
             is_old = path not in uncommitted and os.path.basename(path) not in recent
             items.append(Item("", f"- {squeeze(path)}{self._remark_on(path)}", optional=is_old))

@@ -81,7 +81,7 @@ function lossReport(report, query) {
     const matching = report.facts.filter((fact) => matches(fact, query));
     const table = tag("table", {});
     details.append(report.summary === "encrypted" ? meta(words.encrypted) : "", table);
-    const row = (fact) => tag("tr", {}, [words.facts[fact.kind], fate(fact.fate), fact.text].map((cell) => tag("td", {}, cell)));
+    const row = (fact) => tag("tr", {}, [words.facts[fact.kind], [fate(fact.fate), fact.partial ? ` ${words.partial}` : ""], fact.text].map((cell) => tag("td", {}, cell)));
     paged(details, matching.length ? matching : report.facts, row, table);
   });
 }

@@ -53,6 +53,7 @@ def _words() -> Json:
         "buckets": {KINDS[bucket]: title for bucket, title in render.headings().items()},
         "facts": audit.kind_names(),
         "fates": audit.fate_names(),
+        "partial": tr("only in part"),
         "sessions": tr("Sessions"),
         "brief": tr("Current brief"),
         "decisions": tr("Decisions"),

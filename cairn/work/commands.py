@@ -8,11 +8,13 @@ from cairn.history.event import Command, Edit, Event
 from cairn.shell import programs
 from cairn.support import files
 from cairn.support.records import record
+from cairn.support.text import stands_in
 from cairn.work import steps
 from cairn.work.steps import Step
 
 MAX_REPEATED, MAX_CHECKS, MAX_FAILURES, MAX_READ = 8, 3, 3, 5
 RECENT_COMMANDS = 40  # what has not been run in so many commands has gone out of use
+STALE_AFTER_EDITS = 20  # a failure that has not been run again by then says little about the code as it is
 _CONFLICTING = ("merge", "rebase", "cherry-pick", "pull", "revert", "stash")
 _CONCLUDING = ("commit", "reset", *_CONFLICTING)
 _READERS = ("cat", "sed", "nl", "head", "tail")
@@ -73,7 +75,9 @@ def _candidates(runs: list[Run]) -> list[Step]:
     for run in reversed(acting[-RECENT_COMMANDS:]):
         for step in reversed(run.steps):
             if step.key in has_passed and step.may_be_offered:
-                latest.setdefault(step.key, step)
+                # A formatter is given whichever files were just changed, so its last use stands for all.
+                is_formatting_files = step.purpose == "format" and bool(_selectors(step))
+                latest.setdefault((step.folder, step.words[0]) if is_formatting_files else step.key, step)
     return list(latest.values())
 
 
@@ -87,7 +91,13 @@ def failures(runs: list[Run], edits: int) -> list[Failure]:
         if suspects and _is_worth_telling(run, suspects):
             standing = _not_cleared(standing, suspects)  # the newer failure takes their place
             standing.append(Failure(run.command, suspects, edits - run.edits_before))
-    return standing[::-1][:MAX_FAILURES]
+    return [each for each in reversed(standing) if each.edits_since <= STALE_AFTER_EDITS][:MAX_FAILURES]
+
+
+def worth_waiting_for(job: Command, root: str, *, is_old: bool) -> bool:
+    """Not one that only looked, nor a check that `is_old` and so has surely ended unrecorded."""
+    acting = [step for step in steps.of_command(job, root) if not step.only_looks or step.words[0] in ("tail", "sleep")]
+    return bool(acting) and not (is_old and all(step.purpose for step in acting))
 
 
 def files_read(runs: list[Run]) -> list[str]:
@@ -137,7 +147,12 @@ def _is_worth_telling(run: Run, suspects: list[Step]) -> bool:
 
 def _not_cleared(standing: list[Failure], later: list[Step]) -> list[Failure]:
     """Where it is not known which step failed, a pass of any of them leaves nothing that could be said for sure."""
-    return [each for each in standing if not any(_covers(step, failed) for step in later for failed in each.suspects)]
+    return [failure for failure in standing if not any(_clears(step, failure) for step in later)]
+
+
+def _clears(later: Step, failure: Failure) -> bool:
+    reran_failed_test = any(stands_in(name, failure.command.failure) for name in _test_names(later))
+    return reran_failed_test or any(_covers(later, failed) for failed in failure.suspects)
 
 
 def _covers(later: Step, failed: Step) -> bool:
@@ -161,5 +176,10 @@ def _is_narrower(later: Step, failed: Step) -> bool:
 
 def _selectors(step: Step) -> list[str]:
     paths = [word for word in step.words[1:] if not word.startswith("-") and ("/" in word or "." in word)]
-    names = [name for flag, name in zip(step.words, step.words[1:]) if flag in ("-run", "-k", "-t", "--filter")]
-    return [*filter(None, (path.removeprefix("./").rstrip("./") for path in paths)), *names]
+    return [*filter(None, (path.removeprefix("./").rstrip("./") for path in paths)), *_test_names(step)]
+
+
+def _test_names(step: Step) -> list[str]:
+    patterns = [name for flag, name in zip(step.words, step.words[1:]) if flag in ("-run", "-k", "-t", "--filter")]
+    patterns += [word.rpartition("::")[2] for word in step.words if "::" in word]
+    return [name.strip("^$") for pattern in patterns for name in pattern.split("|")] if step.purpose == "test" else []

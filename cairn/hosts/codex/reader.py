@@ -26,7 +26,7 @@ _IDE_REQUEST = "## My request for Codex:"
 class RolloutReader(Reader):
     """Its state also says whether the thread has `items`, and for a subagent's, which `agent` that is."""
 
-    LASTING = (*Reader.LASTING, "items", "agent")
+    LASTING = (*Reader.LASTING, "items", "silent_jobs", "agent")
 
     def __init__(self, state: Json) -> None:
         super().__init__(state)
@@ -106,6 +106,7 @@ class RolloutReader(Reader):
             return
         self.state.update(root=text_at(meta, "cwd"), branch=text_at(meta, "git", "branch"))
         self.state.update(headless=rollout.is_headless(meta), items=dig(meta, "history_mode") == "paginated")
+        self.state["silent_jobs"] = not self.state["items"]
         if rollout.is_subagent(meta):
             self.state["agent"] = text_at(meta, "id")
         if base := text_at(meta, "history_base", "thread_id"):  # a fork, or the rest of a session that was rewound
