@@ -161,7 +161,7 @@ def targets(user):
         "query": (lambda text: (terms.of_query(text), terms.of_text(text)), "refreshToken src/a.py:12 C++ 用户 café"),
         "secrets": (secrets.redact, "\n".join(text.format(value) for text, value in SECRETS)),
         "freezing": (lambda text: Frozen(text, ["a1"]).restore(text), BRIEF),
-        "trail": (
+        "history": (
             lambda t: (steps.of_command(Command(t), "/p"), words.bullet(Message(t), 700), wrapper.defuse(t)),
             "cd /p && a | b",
         ),

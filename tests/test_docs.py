@@ -18,7 +18,7 @@ ELSEWHERE = {
     "claude mcp add": "test_real_codex",
     "pipx install": "test_packaging",
     "./scripts/test": ".ci/run",
-    ".venv/bin/python -m bench.": "the tests below, test_trail and test_secrets",
+    ".venv/bin/python -m bench.": "the tests below, test_work and test_secrets",
     ".venv/bin/python -m scripts.generate": "test_plugin_files",
 }
 # What each command prints, by the start of its line. The longest start that fits counts, and "" stands for silence.

@@ -62,6 +62,8 @@ def loaded_by_hot_calls(user):
     loaded |= loaded_by_a_session(user, "c1", codex)
     loaded |= loaded_by(user, "statusline", session_id="s1", context_window={"used_percentage": 50})
     loaded |= loaded_by(user, "mcp", id=1, method="tools/list")
+    call = {"name": "search", "arguments": {"query": "jobs"}}
+    loaded |= loaded_by(user, "mcp", jsonrpc="2.0", id=1, method="tools/call", params=call)
     loaded |= loaded_by(user, "search", "jobs push")
     return {module_of(name) for name in loaded if name.startswith("cairn.")}
 

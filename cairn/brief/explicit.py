@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from typing import Any, NoReturn
 
@@ -9,7 +10,7 @@ from cairn import secrets, wrapper
 from cairn.brief import KINDS, MAX_BYTES, MAX_ITEMS, Brief, lines, markdown, render, schema, summary, text_key
 from cairn.errors import CairnError
 from cairn.i18n import tr
-from cairn.support import fastjson, packages
+from cairn.support import packages
 from cairn.support.text import clip, size
 
 MAX_DEPTH = 8
@@ -35,8 +36,8 @@ def read(source: object, file_name: str = "") -> Brief:
         suffix = fenced["language"].lower()
     if suffix == "json" or _JSON_START.match(text):
         try:
-            return _from_document(fastjson.loads(text))
-        except ValueError as error:
+            return _from_document(json.loads(text))
+        except (ValueError, RecursionError) as error:
             raise CairnError(tr("The brief is not valid JSON: {error}", error=error)) from None
     if _is_yaml(text, suffix):
         return _from_document(_load_yaml(text))

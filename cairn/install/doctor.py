@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import platform
 import shlex
-import sqlite3
 import sys
 import time
 from collections.abc import Iterator
@@ -21,7 +20,7 @@ from cairn.lifecycle import dispatch
 from cairn.manage import moved_projects
 from cairn.session import history_sync
 from cairn.session.workspace import Workspace
-from cairn.support import clock, files, packages
+from cairn.support import clock, database_checks, files, packages
 
 _MANY_CALLS = 20  # among so many, leaving aside those that only look, there is a command or an edit
 
@@ -47,14 +46,9 @@ def examine(workspace: Workspace) -> list[Check]:
 
 
 def _fts5() -> Check:
-    connection = sqlite3.connect(":memory:")
-    try:
-        connection.execute("CREATE VIRTUAL TABLE probe USING fts5(text)")
-    except sqlite3.OperationalError:
+    if not database_checks.has_fts5():
         return Check("fts5", True, tr("missing, so search is slower"), tr("Use a Python whose SQLite has FTS5."))
-    finally:
-        connection.close()
-    return Check("fts5", True, f"SQLite {sqlite3.sqlite_version}")
+    return Check("fts5", True, f"SQLite {database_checks.VERSION}")
 
 
 def _packages() -> Check:
@@ -153,7 +147,6 @@ def _memory(workspace: Workspace) -> Iterator[Check]:
 
 
 def _database(name: str, path: str, if_damaged: str = "") -> Check:
-    """Read-only: looking must not set a damaged file aside."""
     existing = path
     while not os.path.exists(existing):
         existing = os.path.dirname(existing)
@@ -161,19 +154,13 @@ def _database(name: str, path: str, if_damaged: str = "") -> Check:
         return Check(name, False, tr("{path} cannot be written", path=path), tr("Correct its permissions."))
     if existing != path:
         return Check(name, True, tr("{path} (not created yet)", path=path))
-    connection = sqlite3.connect(path, timeout=2)
-    try:
-        verdict = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
-    except sqlite3.DatabaseError as error:
-        verdict = str(error)
-    finally:
-        connection.close()
-    if verdict == "ok":
+    damage = database_checks.damage_in(path)
+    if not damage:
         return Check(name, True, f"{path}, {files.size_of(path) / 1e6:.1f} MB")
     fix = if_damaged or tr("Move it away; Cairn starts a new one.")
-    if "locked" in verdict:
+    if "locked" in damage:
         fix = tr("End the process that holds it.")
-    return Check(name, False, f"{path}: {verdict}", fix)
+    return Check(name, False, f"{path}: {damage}", fix)
 
 
 def _moved(workspace: Workspace) -> Iterator[Check]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -20,10 +21,10 @@ _LISTS = ("alternatives", "supersedes", "originals", "problems")
 
 
 def export(ledger: Ledger) -> Iterator[str]:
-    yield fastjson.dumps(HEADER)
+    yield json.dumps(HEADER, separators=(",", ":"))
     for _, row in transfer.rows(ledger):
         fields = {name: value for name, value in vars(row).items() if name != "origin"}
-        yield fastjson.dumps({**fields, **vars(row.origin)})
+        yield json.dumps({**fields, **vars(row.origin)}, separators=(",", ":"))
 
 
 def is_export(beginning: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import json
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,6 @@ from cairn.ledger import fold, schema
 from cairn.ledger.backup import aside
 from cairn.ledger.entry import Origin
 from cairn.ledger.store import Ledger
-from cairn.support import fastjson
 
 if TYPE_CHECKING:
     from cairn.ledger.backup.copy import Record
@@ -25,7 +25,7 @@ def rows(ledger: Ledger) -> Iterator[tuple[int, fold.Row]]:
     seq = 0
     while ledger.exists and (batch := ledger.database.rows(sql, ledger.project, seq, _BATCH)):
         for seq, row_id, kind, target, brief, text, data, *origin in batch:
-            row = fold.Row(kind, Origin(*origin), text=text, data=fastjson.loads(data), target=target, brief=brief)
+            row = fold.Row(kind, Origin(*origin), text=text, data=json.loads(data), target=target, brief=brief)
             row.id = row_id
             yield seq, row
 

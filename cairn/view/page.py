@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,6 @@ from cairn import zone
 from cairn.brief import KINDS, render
 from cairn.i18n import tr
 from cairn.reports import audit
-from cairn.support import fastjson
 
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
@@ -40,7 +40,7 @@ def html(overview: Json, language: str) -> str:
         script=script,
         style_hash=_hash(style),
         script_hash=_hash(script),
-        data=fastjson.dumps(data).replace("<", "\\u003c"),  # so that no stored text can end the element
+        data=json.dumps(data).replace("<", "\\u003c"),  # so that no stored text can end the element
     )
 
 

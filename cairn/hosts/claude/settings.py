@@ -51,7 +51,7 @@ def remember() -> None:
             "newline": "\r\n" if "\r\n" in text else "\n",
             "ending": text[len(text.rstrip()) :],
         }
-        files.write(_record_path(), fastjson.dumps(before), durable=True)
+        files.write(_record_path(), json.dumps(before), durable=True)
 
 
 def set_status_line() -> None:
@@ -59,7 +59,7 @@ def set_status_line() -> None:
         return
     settings, record = read(), files.read_object(_record_path())
     theirs = record.get("statusLine") if has_status_line() else _users_own(settings.get("statusLine"))
-    files.write(_record_path(), fastjson.dumps({**record, "statusLine": theirs}), durable=True)
+    files.write(_record_path(), json.dumps({**record, "statusLine": theirs}), durable=True)
     line = {"type": "command", "command": _alone()}
     # The same line by hand, or from another CAIRN_HOME, is replaced rather than shown twice.
     if (command := fastjson.text_at(theirs, "command")) and not re.search(r"cairn['\"]? statusline$", command):
