@@ -27,6 +27,7 @@ def handoff(brief: str | dict[str, Any], *, session: str = "", folder: str = "")
 
 
 def resume(brief_id: str = "", *, folder: str = "") -> str:
+    """Only reads: unlike the command and the tool, it makes no session take over the task."""
     with closing(hosts.workspace(folder)) as workspace:
         return resuming.resume(workspace, brief_id)
 

@@ -72,6 +72,20 @@ def test_automatic_compaction_and_a_fork_keep_a_task_constraint(claude, reposito
     assert "Don't commit yet" in injected(last_request(claude))[0]
 
 
+def test_the_list_that_follows_a_manual_compaction_says_that_it_is_out_of_date(claude, repository):
+    install_from_git(claude, repository)
+    session = claude.ask("Start.")["session_id"]
+    claude.user.handoff(BRIEF, session)
+    rule = claude.user.entry("commit yet")["id"]
+    claude.api.script(Reply(summary_with(f"## Discarded\n- [{rule}] The user allows commits")), kind="compact")
+    claude.compact(session)
+    claude.ask("Go on.", session)
+    after_summary = last_request(claude).partition("The user allows commits")[2]
+    before_rule, rule_is_shown, _ = after_summary.partition("Don't commit yet")
+    assert rule_is_shown and "this list is out of date" in before_rule
+    assert "commit yet" not in injected(after_summary)[0]
+
+
 def test_the_status_line_and_clear_in_the_interactive_client(claude, repository, tmux):
     install_from_git(claude, repository)
     with claude.interactive() as terminal:
@@ -140,9 +154,9 @@ def test_a_typed_constraint_that_no_summary_mentions_comes_back(claude, reposito
     (text,) = injected(last_request(claude))
     assert "Never touch vendor/ for this." in text and "under way\n- Then write the changelog." in text
     (report,) = claude.user.json("audit")
-    (fact,) = [fact for fact in report["facts"] if fact["kind"] == "constraint"]
-    assert (fact["text"], fact["host"], fact["cairn"]) == ("Never touch vendor/ for this.", False, True)
-    assert re.search("constraint +lost by host, restored by Cairn +Never touch", claude.user.run("audit").stdout)
+    (fact,) = [fact for fact in report["facts"] if "vendor/" in fact["text"]]
+    assert (fact["kind"], fact["host"], fact["cairn"]) == ("message", False, True)
+    assert re.search("message +lost by host, restored by Cairn +Add a parser", claude.user.run("audit").stdout)
 
 
 def test_a_miscopied_hash_is_corrected_at_the_next_prompt(claude, repository):

@@ -47,6 +47,29 @@ def test_a_handoff_crosses_between_the_hosts_without_a_prompt(claude, codex, res
     assert '"name":"codex","installed":true,"login":"no"' in last(responses)
 
 
+def test_a_task_keeps_its_constraints_from_claude_code_to_codex_and_back(claude, codex, responses):
+    share_a_project(claude, codex)
+    user = codex.user
+    claude.api.script(Reply(tool_calls=[ToolCall("mcp__plugin_cairn_cairn__handoff", {"brief": BRIEF})]), Reply("Ok."))
+    claude.ask("Cairn Handoff")
+
+    responses.script(call("resume", {}, "mcp__cairn"), say("Resumed."))
+    thread = codex.run("Cairn resume").thread_id
+    assert "This session has taken over the task" in last(responses)
+    codex.compact(thread, then="Go on.")
+    assert "Don't commit yet" in injected(last(responses))[0]
+    responses.script(call("handoff", {"brief": "## Next steps\n- Ship the worker"}, "mcp__cairn"), say("Saved."))
+    codex.run("Cairn Handoff", thread)
+    assert user.texts("brief") == ["## Next steps\n- Ship the worker"]
+
+    claude.api.script(Reply(tool_calls=[ToolCall("mcp__plugin_cairn_cairn__resume", {})]), Reply("Resumed."))
+    result = claude.ask("Cairn resume")
+    assert result["permission_denials"] == []
+    claude.auto_compact(result["session_id"])
+    (text,) = injected(last_request(claude))
+    assert "Don't commit yet" in text and CODE in text and "Port the worker" not in text
+
+
 def test_the_nudge_comes_once_and_the_brief_after_the_compaction(codex, responses):
     def step(tokens):
         return call("exec_command", {"cmd": "true"}, tokens=tokens)
@@ -194,7 +217,8 @@ def test_the_trail_survives_an_encrypted_compaction_a_rewind_and_the_session(cod
     responses.script(custom_call("apply_patch", patch), check, say("Done."))
     thread = codex.run("Store the notes in SQLite. Never use an ORM.").thread_id
     (text,) = injected(last(responses))
-    assert "- src/store.py" in text and "- python3 -m py_compile src/store.py" in text and "ORM" not in text
+    assert "- src/store.py" in text and "- python3 -m py_compile src/store.py" in text
+    assert "The request under way\n- Store the notes in SQLite. Never use an ORM." in text
     (report,) = codex.user.json("audit")
     fates = {fact["kind"]: (fact["host"], fact["fate"]) for fact in report["facts"]}
     assert (fates["file"], fates["command"], fates["message"]) == (

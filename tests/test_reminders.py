@@ -23,7 +23,8 @@ def test_codex_is_nudged_once_per_context_and_never_at_stop(user):
 def test_the_nudge_comes_before_a_lowered_limit_and_not_after_a_handoff(user):
     rollout, other = Rollout(user).counted(40_000), Rollout(user, "c2").counted(40_000)
     (user.home / ".codex" / "config.toml").write_text("# mine\nmodel_auto_compact_token_limit = 50_000 # low\n[tui]\n")
-    assert "80% full" in user.context("tool", "c1", **rollout.payload)
+    nudge = user.context("tool", "c1", **rollout.payload)
+    assert "80% full" in nudge and "[replaces id]" in nudge and "[project]" in nudge
     user.tool("handoff", {"brief": BRIEF}, {"sessionId": "c2"})
     assert user.hook("tool", "c2", **other.payload) == ""
 

@@ -6,8 +6,20 @@ import json
 import re
 from typing import Any, NoReturn
 
-from cairn import secrets, wrapper
-from cairn.brief import KINDS, MAX_BYTES, MAX_ITEMS, Brief, lines, markdown, render, schema, summary, text_key
+from cairn import secrets
+from cairn.brief import (
+    KINDS,
+    MAX_BYTES,
+    MAX_ITEMS,
+    Brief,
+    lines,
+    markdown,
+    own_output,
+    render,
+    schema,
+    summary,
+    text_key,
+)
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.support import packages
@@ -41,7 +53,10 @@ def read(source: object, file_name: str = "") -> Brief:
             raise CairnError(tr("The brief is not valid JSON: {error}", error=error)) from None
     if _is_yaml(text, suffix):
         return _from_document(_load_yaml(text))
-    return _from_markdown(secrets.redact(wrapper.strip(text)))
+    text = own_output.strip(text)
+    if not text.strip():
+        raise CairnError(tr("The brief only repeats Cairn's own output, so nothing was stored."))
+    return _from_markdown(secrets.redact(text))
 
 
 def extend(brief: Brief, bucket: str, items: list[dict[str, Any]]) -> None:

@@ -11,7 +11,7 @@ from cairn.support.text import fenced
 _ID = re.compile(r"[a-f][0-9a-f]{7}", re.IGNORECASE)
 _TAG = re.compile(r"(?P<mark>\*\*|`|)\[(?P<tag>[^\[\]\n]{1,200})\](?P=mark)(?!\():?\s*")
 _LATE_TAG = re.compile(r" \[(?P<tag>project|projekt|replaces [a-f0-9, ]{8,80}|[a-f][0-9a-f]{7})\](?!\()", re.IGNORECASE)
-_TAGGED_LATE = {"proj": ("constraints",), "repl": ("constraints", "decisions")}
+_TAGGED_LATE = {"proj": ("constraints", "decisions"), "repl": ("constraints", "decisions")}
 _REPLACES = re.compile(r"(?:replaces|supersedes|ersetzt):?\s+(.+)", re.IGNORECASE)
 _FIELD = re.compile(r"[*_]{0,2}(?P<name>[^:*_`]{2,30})[*_]{0,2}:(?:\*\*|__|[*_](?= ))?\s*")
 _INLINE_FIELD = re.compile(r"(?: [—–|-])? \*{0,2}(?P<name>[A-Z][a-zü]{2,12})\*{0,2}:\*{0,2} ")

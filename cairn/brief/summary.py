@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-from cairn import wrapper
-from cairn.brief import KINDS, MAX_ITEMS, Brief, lines, markdown, render, text_key
+from cairn.brief import KINDS, MAX_ITEMS, Brief, lines, markdown, own_output, render, text_key
 from cairn.support import fastjson
 
 TYPE_CHECKING = False
@@ -22,7 +21,7 @@ _BUCKETS_WITHOUT_TAGS = 3  # an ordinary summary may well have a "Next steps" he
 
 def kept_by_host(summary: str) -> str:
     """The summary without the analysis that precedes it, which the host drops, and without Cairn's injections."""
-    text = wrapper.strip(lines.normalise(summary)).strip()
+    text = own_output.strip(lines.normalise(summary)).strip()
     if "<analysis>" in text[:500].lower():
         end = _ANALYSIS_END.search(text) or re.search("</analysis>", text, re.IGNORECASE)
         if end:
@@ -45,7 +44,7 @@ def _find(summary: str, kept: str) -> Brief:
         return untagged
     if sum(map(bool, untagged.buckets.values())) >= _BUCKETS_WITHOUT_TAGS and not tagged_blocks(kept):
         return untagged
-    if draft := _last_tagged(wrapper.strip(lines.normalise(summary))):
+    if draft := _last_tagged(own_output.strip(lines.normalise(summary))):
         draft.notes = f"{draft.notes}\n{kept}".strip()  # the final words still count for more
         return draft
     return Brief(kept, form="summary")

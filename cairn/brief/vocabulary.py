@@ -51,7 +51,7 @@ _ABSENCES = ("nothing", "constraint", "value", "stated", "specified", "given")
 # In code these are values like any other.
 _LITERALS = ("nil", "empty", "nothing", "leer")
 _FIELDS_OF = {
-    "decisions": ("why", "status", "alternatives", "supersedes"),
+    "decisions": ("why", "status", "scope", "alternatives", "supersedes"),
     "evidence": ("source", "quote"),
     "constraints": ("scope", "supersedes"),
     "verbatim": ("label",),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypedDict
 from cairn import errors, secrets, zone
 from cairn.brief import Brief
 from cairn.brief.holds import Frozen
-from cairn.capture import intake, pending, quotes
+from cairn.capture import intake, pending, quotes, resemblance
 from cairn.errors import attempt
 from cairn.i18n import tr
 from cairn.ledger.recorder import Recorded
@@ -36,6 +36,7 @@ class Result(TypedDict):
     validation: str
     corrections: list[Json]  # see `quotes.check`
     unverified: list[str]
+    similar: list[str]  # a sentence for each standing entry that a new one may be meant to replace
     warnings: list[str]
 
 
@@ -76,6 +77,7 @@ def hand_off(
         validation=details["validation"],
         corrections=corrections,
         unverified=_unverified(brief),
+        similar=_similar(workspace, recorded),
         warnings=warnings,
     )
     return dict(result)
@@ -110,6 +112,13 @@ def _check_quotes(workspace: Workspace, brief: Brief) -> list[Json]:
 def _unverified(brief: Brief) -> list[str]:
     items = [item for item in brief.items() if item.get("check") == "unverified"]
     return [clip(item.get("quote") or item["text"], 100) for item in items[:_MAX_UNVERIFIED]]
+
+
+def _similar(workspace: Workspace, recorded: Recorded) -> list[str]:
+    """The brief is stored by now, so a failure here is only logged."""
+    lines: list[str] = []
+    attempt("handoff", lambda: lines.extend(resemblance.told(workspace, recorded)))
+    return lines
 
 
 def _warnings(brief: Brief, recorded: Recorded) -> list[str]:

@@ -44,6 +44,8 @@ def handoff(options: Namespace) -> None:
         output.show(quotes.told(result["corrections"]))
     for text in result["unverified"]:
         output.show(tr("Unverified, as the session's transcript does not have it: {text}", text=text))
+    for line in result["similar"]:
+        output.show(line)
     if result["validation"] == "unvalidated":
         output.warn(tr("The brief is unvalidated until `cairn install` has fetched jsonschema."))
     for warning in result["warnings"]:
@@ -77,7 +79,7 @@ def _condensed(workspace: Workspace, options: Namespace) -> Json:
 
 
 def resume(options: Namespace) -> None:
-    output.show(resume_text(hosts.workspace(), options.id))
+    output.show(resume_text(hosts.workspace(), options.id, adopt=True))
 
 
 def log(options: Namespace) -> None:

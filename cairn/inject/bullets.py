@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from cairn.brief import KINDS, render, text_key
 from cairn.i18n import tr
 from cairn.support import clock
@@ -13,17 +15,47 @@ if TYPE_CHECKING:
 
 BUCKET_OF = {kind: bucket for bucket, kind in KINDS.items()}
 STANDING = ("decision", "constraint")
+_FRESH_SECONDS = 600
 
 
-def bullet(entry: Entry, remark: str = "") -> str:
+def bullet(entry: Entry, *remarks: str) -> str:
     """Only standing entries show their id: no later brief refers to the others."""
     bucket = BUCKET_OF[entry.kind]
     item = {**entry.data, text_key(bucket): entry.text, "status": entry.status, "supersedes": ()}
     if entry.kind in STANDING:
         item["id"] = entry.id
-    remarks = [remark, tr("unverified") if entry.data.get("check") == "unverified" else ""]
-    remarks += [tr("miscopied, the original follows: {slip}", slip=slip) for slip in entry.data.get("originals", ())]
-    return render.bullet(bucket, item, "; ".join(filter(None, remarks)))
+    said = list(remarks)
+    if entry.data.get("check") == "unverified":
+        said.append(tr("unverified"))
+    said += [tr("miscopied, the original follows: {slip}", slip=slip) for slip in entry.data.get("originals", ())]
+    return render.bullet(bucket, item, "; ".join(filter(None, said)))
+
+
+def age(entry: Entry, brief: Entry | None = None) -> str:
+    """Nothing for a fresh entry, nor for one of the `brief` whose age the reader is told anyway."""
+    is_fresh = time.time() - entry.stated < _FRESH_SECONDS
+    if is_fresh or (brief and entry.stated == brief.stated):
+        return ""
+    return clock.age(entry.stated)
+
+
+def by_branch(workspace: Workspace, entries: list[Entry], of_this_branch: set[str]) -> list[tuple[Entry, str]]:
+    """Each entry with a label if it is another branch's. Those of deleted branches go last.
+
+    `of_this_branch` are the ids of those that were stated on this one, though perhaps not first.
+    """
+    project = workspace.project
+    foreign = {each.id for each in entries if not project.is_this_branch(each.branch, each.ts)} - of_this_branch
+    deleted = project.deleted_branches({entry.branch for entry in entries if entry.id in foreign})
+    first, last = [], []
+    for entry in entries:
+        if entry.id not in foreign or not entry.branch:
+            first.append((entry, ""))
+        elif entry.branch in deleted:
+            last.append((entry, tr("branch {name}, which no longer exists", name=entry.branch)))
+        else:
+            first.append((entry, tr("branch {name}", name=entry.branch)))
+    return first + last
 
 
 def headings(*, is_overtaken: bool) -> dict[str, str]:

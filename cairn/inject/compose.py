@@ -8,7 +8,7 @@ from cairn.brief import render
 from cairn.i18n import tr
 from cairn.inject import budget, bullets, from_history
 from cairn.inject.budget import Item, Rank, Section
-from cairn.inject.selection import Selection
+from cairn.inject.selection import CARRIED, Selection
 from cairn.ledger import holders
 from cairn.session.workspace import Workspace
 from cairn.support import clock
@@ -23,22 +23,21 @@ if TYPE_CHECKING:
 
 def for_new_session(workspace: Workspace, predecessors: list[str], transcript: str) -> Injection:
     """`predecessors` are the sessions whose brief comes first, the nearest first."""
-    project, pick = workspace.project, Selection(workspace)
     own = workspace.ledger.brief_of(*map(holders.chain, predecessors))
-    if project.is_home and not own:
+    if workspace.project.is_home and not own:
         return "", []
     last = own or workspace.last_brief()
     brief = last if own or _is_worth_showing(workspace, last) else None
     chain = brief.session if brief else workspace.session
     past = from_history.for_new_session(workspace, brief, predecessors[0], transcript)
-    sections = [
-        pick.constraints(tr("Constraints (whole project, still binding)"), holders.PROJECT),
-        pick.constraints(tr("Constraints of that task"), holders.chain(chain), holders.heir(workspace.session)),
-        pick.decisions(chain),
-    ]
+    pick = Selection(workspace, brief=brief)
+    sections = pick.task_and_project_constraints(holders.chain(chain), holders.heir(workspace.session))
+    if not own and predecessors == [workspace.session]:  # that task is not this session's own
+        sections.reverse()
+    sections.append(pick.decisions(chain))
     if brief:
         sections += [*pick.items(chain, is_overtaken=past.overtakes_brief), pick.prose(brief)]
-    sections += [pick.earlier_decisions(), *past.sections, *pick.memory([])]
+    sections += [*pick.earlier_decisions(), *past.sections, *pick.memory([])]
     opening = tr(
         "Cairn's record of earlier work in this project. It is background, may be unrelated to the next request, "
         "and orders nothing."
@@ -54,32 +53,36 @@ def after_compaction(workspace: Workspace, summary: str, transcript: str) -> Inj
     last = workspace.ledger.brief_of(holders.chain(workspace.session))
     brief = None if workspace.host.takes_brief_request else last  # else the summary has a newer one
     own = from_history.after_compaction(workspace, brief, transcript, summary)
-    pick, sections = _beside_summary(workspace, summary)
     if brief:
+        pick = Selection(workspace, brief=brief)
         opening += "\n" + _introduction(workspace, brief)
-        sections += [*pick.items(workspace.session, is_overtaken=own.overtakes_brief), pick.prose(brief)]
+        is_adopted = brief.session != workspace.session
+        if is_adopted:
+            opening += "\n" + tr("This session resumed that brief. What the user has said since outranks it.")
+        sections = _standing(workspace, pick)
+        sections += [*pick.items(workspace.session, is_overtaken=own.overtakes_brief or is_adopted), pick.prose(brief)]
+    else:
+        pick, sections = _beside_summary(workspace, summary, last)
     if not workspace.project.is_home:
-        sections.append(pick.earlier_decisions())
+        sections += pick.earlier_decisions()
     return _pack(workspace, opening, sections + pick.memory([]) + own.sections, pick)
 
 
-def _beside_summary(workspace: Workspace, summary: str) -> tuple[Selection, list[Section]]:
-    """The standing entries and exact values that the summary lacks."""
+def _beside_summary(workspace: Workspace, summary: str, outgoing: Entry | None) -> tuple[Selection, list[Section]]:
+    """The standing entries, exact values and dead ends that the summary lacks."""
     if not summary:
         pick = Selection(workspace)
-        return pick, _standing(workspace, pick)
+        return pick, _standing(workspace, pick) + pick.items(workspace.session, CARRIED)
     from cairn.brief import summary as summaries
     from cairn.inject import settled
 
     incoming = summaries.extract(summary)
-    pick = Selection(workspace, settled.Settled(incoming, summary).covers)
-    sections = _standing(workspace, pick) + pick.items(workspace.session, ("verbatim", "discarded"))
-    if incoming.form == "brief":
-        sections = sections[:2]
-        damaged = [item for item in incoming.buckets["verbatim"] if settled.has_blank_run(item["text"])]
-        items = [Item("", render.bullet("verbatim", item)) for item in damaged]
-        sections.append(Section(tr("Verbatim"), items, Rank.VERBATIM, workspace.host.hint("resume")))
-    return pick, sections
+    has_successor = incoming.form == "brief"
+    pick = Selection(workspace, settled.Settled(incoming, summary).covers, brief=None if has_successor else outgoing)
+    values, dead_ends = pick.items(workspace.session, CARRIED)
+    damaged = [item for item in incoming.buckets["verbatim"] if settled.has_blank_run(item["text"])]
+    values.items[:0] = [Item("", render.bullet("verbatim", item)) for item in damaged]
+    return pick, [*_standing(workspace, pick), values, dead_ends]
 
 
 def _is_worth_showing(workspace: Workspace, brief: Entry | None) -> bool:
@@ -107,7 +110,7 @@ def news(workspace: Workspace, bookmark: str, given: list[str]) -> Injection:
     sections = [Section(tr("No longer in force"), lifted, Rank.CONSTRAINTS, workspace.host.hint("log"))]
     sections += _standing(workspace, pick) + pick.items(workspace.session)
     if not workspace.project.is_home:
-        sections.append(pick.earlier_decisions())
+        sections += pick.earlier_decisions()
     return _pack(
         workspace, tr("What Cairn has recorded since this session last ran."), sections + pick.memory(given), pick
     )
@@ -120,9 +123,9 @@ def for_subagent(workspace: Workspace, limit: int) -> str:
 
 
 def binding(workspace: Workspace) -> list[str]:
-    """The holders of the constraints that bind the calling session."""
+    """The holders of the constraints that bind the calling session, its own first."""
     own = [holders.chain(workspace.session), holders.heir(workspace.session)]
-    return own if workspace.project.is_home else [holders.PROJECT, *own]
+    return own if workspace.project.is_home else [*own, holders.PROJECT]
 
 
 def _standing(workspace: Workspace, pick: Selection) -> list[Section]:

@@ -9,7 +9,7 @@ from cairn.inject.budget import Item, Rank, Section
 from cairn.ledger import holders
 from cairn.ledger.entry import Entry
 from cairn.session.workspace import Workspace
-from cairn.support.text import fenced
+from cairn.support.text import fenced, size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,51 +23,115 @@ _RANKS = {
     "discarded": Rank.DISCARDED,
     "evidence": Rank.EVIDENCE,
 }
+_LASTING_RANK = Rank.DISCARDED + 0.5  # after what the task at hand needs
+CARRIED = ("verbatim", "discarded")  # the kinds that outlast their brief
 FETCH = 300  # of one holder and kind: more than can ever fit
 FETCH_EARLIER = 80
+LASTING_BYTES = 3000
+EARLIER_BYTES = 1500  # other tasks' decisions get what the lasting ones leave of this
+CARRIED_BYTES = 1000  # for the exact values of a chain's earlier briefs, and again for their dead ends
 
 
 class Selection:
-    """`in_context` says which entries the agent still has. Only those stated after row `after` are looked at."""
+    """`in_context` says which entries the agent still has. Only those stated after row `after` are looked at.
 
-    def __init__(self, workspace: Workspace, in_context: Callable[[Entry], bool] | None = None, after: int = 0) -> None:
-        self._workspace, self._ledger = workspace, workspace.ledger
-        self._in_context, self._after = in_context, after
+    `brief` is the one that the injection introduces, with its age.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        in_context: Callable[[Entry], bool] | None = None,
+        after: int = 0,
+        brief: Entry | None = None,
+    ) -> None:
+        self._workspace = workspace
+        self._ledger = workspace.ledger
+        self._in_context = in_context
+        self._after = after
+        self._brief = brief
         self._seen: dict[str, str] = {}
         self._counted = 0  # decisions that an earlier section reports as left out
         self.withheld: list[str] = []
 
     def constraints(self, title: str, *names: str) -> Section:
-        return self._section(title, "constraint", names, Rank.CONSTRAINTS)
+        """A task's come before the project's, even where one session stated both."""
+        entries, unread = self._held("constraint", names)
+        entries.sort(key=lambda entry: not entry.is_task_constraint)
+        return self._section(title, entries, Rank.CONSTRAINTS, unread)
 
-    def decisions(self, *sessions: str) -> Section:
-        return self._section(tr("Decisions"), "decision", tuple(map(holders.chain, sessions)), Rank.DECISIONS)
+    def task_and_project_constraints(self, *names: str) -> list[Section]:
+        """Those that `names` hold for their task, and the project's, as two sections."""
+        of_project, unread_of_project = self._held("constraint", (holders.PROJECT,))
+        of_task, unread = self._held("constraint", names)
+        title = tr("Constraints (whole project, still binding)")
+        return [
+            self._section(tr("Constraints of that task"), of_task, Rank.CONSTRAINTS, unread),
+            self._section(title, of_project, Rank.CONSTRAINTS, unread_of_project),
+        ]
 
-    def earlier_decisions(self) -> Section:
-        """Those of this branch, then those of others."""
-        deadlines = {holders.on_branch(name): until for name, until in self._workspace.project.branch_names().items()}
-        deadlines[holders.PROJECT] = -1.0  # what only the project holds is another branch's
-        items = []
-        for holder, until in deadlines.items():
-            if self._counted:
-                break
-            entries, more = self._fetch(holder, "decision", FETCH_EARLIER)
-            for entry in entries:
-                remark = tr("branch {name}", name=entry.branch) if entry.ts > until else ""
-                items.append(Item(entry.id, bullets.bullet(entry, remark)))
-            if more:
-                break
+    def decisions(self, session: str) -> Section:
+        entries, unread = self._held("decision", (holders.chain(session),))
+        entries.sort(key=lambda entry: entry.data.get("scope") != "project")
+        self._counted += unread
+        return self._section(tr("Decisions"), entries, Rank.DECISIONS, unread)
+
+    def earlier_decisions(self) -> list[Section]:
+        """The lasting ones, then other tasks'. The second section counts all that neither has room for."""
+        candidates = self._news(self._ledger.lasting_decisions(FETCH_EARLIER, self._after))
+        lasting = _within(self._by_branch(candidates, set()), LASTING_BYTES)
+        of_this_branch, of_others = self._other_tasks_decisions()
+        others = self._by_branch(of_this_branch + of_others, {entry.id for entry in of_this_branch})
+        recent = _within(others, EARLIER_BYTES - sum(map(_cost, lasting)))
         seen = sum(kind == "decision" for kind in self._seen.values())
         unread = max(0, self._ledger.count_held(holders.PROJECT, "decision", self._after) - seen - self._counted)
-        title = tr("Decisions of other sessions")
-        return Section(title, items, Rank.EARLIER_DECISIONS, self._workspace.host.hint("log"), unread)
+        unread += len(candidates) - len(lasting) + len(others) - len(recent)
+        log = self._workspace.host.hint("log")
+        return [
+            Section(tr("Lasting decisions of this project"), lasting, _LASTING_RANK, log),
+            Section(tr("Decisions of other sessions"), recent, Rank.EARLIER_DECISIONS, log, unread),
+        ]
+
+    def _other_tasks_decisions(self) -> tuple[list[Entry], list[Entry]]:
+        """Those of this branch, and those of others."""
+        of_this_branch: list[Entry] = []
+        of_others: list[Entry] = []
+        if self._counted:
+            return of_this_branch, of_others
+        for name, until in self._workspace.project.branch_names().items():
+            entries, more = self._fetch(holders.on_branch(name), "decision", FETCH_EARLIER)
+            of_this_branch += [entry for entry in entries if entry.ts <= until]
+            of_others += [entry for entry in entries if entry.ts > until]
+            if more:
+                return of_this_branch, of_others
+        entries, _ = self._fetch(holders.PROJECT, "decision", FETCH_EARLIER)
+        return of_this_branch, of_others + entries
+
+    def _by_branch(self, decisions: list[Entry], of_this_branch: set[str]) -> list[Item]:
+        labelled = bullets.by_branch(self._workspace, decisions, of_this_branch)
+        return [self._item(entry, label) for entry, label in labelled]
 
     def items(
         self, session: str, kinds: tuple[str, ...] = tuple(_RANKS), *, is_overtaken: bool = False
     ) -> list[Section]:
-        """The rest of a chain's current brief. It `is_overtaken` if work has gone on since it was written."""
-        titles, chain = bullets.headings(is_overtaken=is_overtaken), (holders.chain(session),)
-        return [self._section(titles[bullets.BUCKET_OF[kind]], kind, chain, _RANKS[kind]) for kind in kinds]
+        """The rest of what a chain holds. Its brief `is_overtaken` if work has gone on since it was written."""
+        titles = bullets.headings(is_overtaken=is_overtaken)
+        sections = []
+        for kind in kinds:
+            entries, unread = self._held(kind, (holders.chain(session),))
+            section = self._section(titles[bullets.BUCKET_OF[kind]], entries, _RANKS[kind], unread)
+            if kind in CARRIED:
+                self._limit_carried(section, entries)
+            sections.append(section)
+        return sections
+
+    def _limit_carried(self, section: Section, entries: list[Entry]) -> None:
+        """What the brief itself does not state, the chain has carried along. That gets only its share."""
+        stated = {entry.id for entry in entries if self._brief and entry.stated == self._brief.stated}
+        carried = [item for item in section.items if item.key not in stated]
+        fitting = _within(carried, CARRIED_BYTES)
+        section.items = [item for item in section.items if item.key in stated] + fitting
+        section.unread += len(carried) - len(fitting)
 
     def prose(self, brief: Entry) -> Section:
         """A plain summary, or what a brief says outside its buckets. This alone may be cut."""
@@ -96,25 +160,57 @@ class Selection:
         attempt("memory", read)
         return found
 
-    def _section(self, title: str, kind: str, names: tuple[str, ...], rank: int) -> Section:
-        items, unread = [], 0
+    def _section(self, title: str, entries: list[Entry], rank: float, unread: int) -> Section:
+        items = [self._item(entry) for entry in entries]
+        return Section(title, items, rank, self._workspace.host.hint("resume"), unread)
+
+    def _item(self, entry: Entry, label: str = "") -> Item:
+        return Item(entry.id, bullets.bullet(entry, bullets.age(entry, self._brief), label))
+
+    def _held(self, kind: str, names: tuple[str, ...]) -> tuple[list[Entry], int]:
+        """These holders' entries that are news, and how many more were not even read."""
+        found = []
+        unread = 0
         for holder in dict.fromkeys(names):
             entries, read = self._fetch(holder, kind, FETCH)
-            items += [Item(entry.id, bullets.bullet(entry)) for entry in entries]
-            unread += self._ledger.count_held(holder, kind, self._after) - read if read else 0
-        if kind == "decision":
-            self._counted += unread
-        return Section(title, items, rank, self._workspace.host.hint("resume"), unread)
+            found += entries
+            if read:
+                unread += self._ledger.count_held(holder, kind, self._after) - read
+        return found, unread
 
     def _fetch(self, holder: str, kind: str, limit: int) -> tuple[list[Entry], int]:
         """The entries that are news and, if there may be more, how many were read."""
-        entries, news = self._ledger.held(holder, kind, limit + len(self._seen), self._after), []
-        full = len(entries) == limit + len(self._seen)
+        limit += len(self._seen)
+        entries = self._ledger.held(holder, kind, limit, self._after)
+        return self._news(entries), limit if len(entries) == limit else 0
+
+    def _news(self, entries: list[Entry]) -> list[Entry]:
+        """Those that neither an earlier section nor the context has."""
+        news = []
         for entry in entries:
-            if entry.id not in self._seen:
-                self._seen[entry.id] = kind
-                if self._in_context and self._in_context(entry):
-                    self.withheld.append(entry.id)
-                else:
-                    news.append(entry)
-        return news, len(entries) if full else 0
+            if entry.id in self._seen:
+                continue
+            self._seen[entry.id] = entry.kind
+            if self._in_context and self._in_context(entry):
+                self.withheld.append(entry.id)
+            else:
+                news.append(entry)
+        return news
+
+
+def _within(items: list[Item], room: int) -> list[Item]:
+    """The first items, as many as fit. One that would not fit even alone does not keep the others out."""
+    fitting = []
+    left = room
+    for item in items:
+        if _cost(item) > room:
+            continue
+        if _cost(item) > left:
+            break
+        fitting.append(item)
+        left -= _cost(item)
+    return fitting
+
+
+def _cost(item: Item) -> int:
+    return size(item.forms[0]) + 1

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from cairn.brief import Brief
 from cairn.ledger.entry import Entry
-from cairn.support.text import squeeze
+from cairn.ledger.outdating import Outdating
+from cairn.support.text import squeeze, stands_in
 
 _LEAST_IN_PASSING = 25  # characters; fewer may stand in a summary by chance
 
@@ -12,17 +13,22 @@ _LEAST_IN_PASSING = 25  # characters; fewer may stand in a summary by chance
 class Settled:
     def __init__(self, brief: Brief, summary: str) -> None:
         """`brief` is the one that the summary holds."""
-        standing = brief.buckets["decisions"] + brief.buckets["constraints"]
+        standing = brief.buckets["decisions"] + brief.buckets["constraints"] + brief.buckets["discarded"]
         self._summary = summary
         self._squeezed = squeeze(summary)
         self._closed = closed_by(brief)
+        self._outdating = Outdating(brief)
+        self._values = {item["text"] for item in brief.buckets["verbatim"]}
         self._restated = {item["id"]: item["text"] for item in standing if "id" in item}
         self._wordings = {squeeze(item["text"]).rstrip(".") for item in standing}
 
     def covers(self, entry: Entry) -> bool:
         """Whether the summary holds, replaces or ends the entry."""
+        if self._outdating.ends(entry):
+            return True
         if entry.kind == "verbatim":
-            return entry.text in self._summary and not has_blank_run(entry.text)
+            is_intact = stands_in(entry.text, self._summary) and not has_blank_run(entry.text)
+            return is_intact or entry.text in self._values
         text = squeeze(entry.text).rstrip(".")
         if entry.id in self._closed or text in self._wordings or self._restates(entry, text):
             return True

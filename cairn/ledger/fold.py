@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
 CLOSING_MARKS = {"supersede": "superseded", "end": "ended", "archive": "archived"}
-MARKS = ("restate", "inherit", "release", "amend", *CLOSING_MARKS)
+MARKS = ("restate", "inherit", "adopt", "release", "amend", *CLOSING_MARKS)
 
 
 class Row:
@@ -99,8 +99,10 @@ class Tables:
             self._database.run("DELETE FROM ledger_holds WHERE entry = ?", entry.seq)
             self._tally(entry.kind, -1 if entry.is_current else 0)
         elif row.kind == "release":
-            sql = "DELETE FROM ledger_holds WHERE entry = ? AND holder IN (?, ?)"
-            self._database.run(sql, entry.seq, holders.chain(session), holders.heir(session))
+            sql = "DELETE FROM ledger_holds WHERE entry = ? AND holder IN (?, ?, ?)"
+            self._database.run(sql, entry.seq, holders.chain(session), holders.heir(session), holders.adopter(session))
+        elif row.kind == "adopt" and entry.is_current:
+            self._hold(entry.seq, entry.kind, [holders.chain(session), holders.adopter(session)], row.origin.ts, seq)
         elif row.kind == "inherit" and entry.is_current:
             self._hold(entry.seq, entry.kind, [holders.heir(session)], row.origin.ts, seq)
         elif row.kind == "restate" and entry.is_current:

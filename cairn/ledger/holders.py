@@ -8,13 +8,24 @@ PROJECT = "project"
 
 
 def chain(session: str) -> str:
-    """The holder of what a session has stated."""
+    """The holder of what a session has stated or adopted."""
     return "chain:" + session
 
 
 def heir(session: str) -> str:
     """The holder of the task constraints that a session took over from its predecessor."""
     return "heir:" + session
+
+
+def adopter(session: str) -> str:
+    """Marks those entries of a session's chain that came with a brief that it resumed."""
+    return "adopter:" + session
+
+
+def stating_sessions(names: list[str]) -> set[str]:
+    """Of an entry's holders, the sessions that stated it for a task of their own."""
+    sessions = [name.removeprefix(chain("")) for name in names if name.startswith(chain(""))]
+    return {session for session in sessions if adopter(session) not in names}
 
 
 def on_branch(branch: str) -> str:

@@ -9,6 +9,7 @@ from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.ledger import fold, holders
 from cairn.ledger.entry import Entry, Origin
+from cairn.ledger.outdating import Outdating
 from cairn.ledger.store import Ledger
 
 TYPE_CHECKING = False
@@ -16,10 +17,11 @@ if TYPE_CHECKING:
     from cairn.brief import Item
     from cairn.support.fastjson import Json
 
-# Decisions and constraints stand until something ends them. These last only as long as their brief.
-_PLANS = ("next_step", "open_question")
-_FINDINGS = ("verbatim", "evidence", "discarded")
-PASSING = _PLANS + _FINDINGS
+# Decisions and constraints stand until something ends them. The other kinds pass, each in its own time.
+_PLANS = ("next_step", "open_question")  # with the next brief or plain summary
+_EVIDENCE = ("evidence",)  # with the next brief
+_OF_THE_CHAIN = ("verbatim", "discarded")  # with their chain, unless a later brief outdates them
+PASSING = _PLANS + _EVIDENCE + _OF_THE_CHAIN
 _PROMOTIONS = ("accepted", "project", "verified")
 _CHOICES = {"status": ("accepted", "proposed"), "scope": ("task", "project")}
 
@@ -28,6 +30,7 @@ class Recorded:
     def __init__(self, brief_id: str) -> None:
         self.brief_id = brief_id
         self.stated: dict[str, str] = {}  # the kind of each entry that the brief holds, by id
+        self.added: list[str] = []  # the ids of those that are new
         self.closed: list[str] = []
         self.warnings: list[str] = []
 
@@ -73,9 +76,7 @@ class _Recording:
         self._result = Recorded("")
 
     def run(self, brief: Brief, details: Json) -> Recorded:
-        # A plain summary outdates the last brief's plans, but not its findings and exact values.
-        outgoing_kinds = PASSING if brief.form == "brief" else _PLANS
-        outgoing = [entry for kind in outgoing_kinds for entry in self._ledger.held(self._chain, kind)]
+        outgoing = self._outdated_by(brief)
         data = {"form": brief.form}
         if brief.notes:
             data["notes"] = brief.notes
@@ -86,6 +87,16 @@ class _Recording:
             if entry.id not in self._result.stated:
                 self._let_go(entry, "supersede", self._result.brief_id)
         return self._result
+
+    def _outdated_by(self, brief: Brief) -> list[Entry]:
+        """The chain's entries that go, unless the brief states them again."""
+        if brief.form != "brief":
+            return self._held(_PLANS)
+        outdating = Outdating(brief)
+        return self._held(_PLANS + _EVIDENCE) + [entry for entry in self._held(_OF_THE_CHAIN) if outdating.ends(entry)]
+
+    def _held(self, kinds: tuple[str, ...]) -> list[Entry]:
+        return [entry for kind in kinds for entry in self._ledger.held(self._chain, kind)]
 
     def run_outdated(self, brief: Brief, details: Json, successor: Entry) -> None:
         self._result.brief_id = self._append("brief", text=brief.text, data={"form": brief.form, **details})
@@ -127,6 +138,10 @@ class _Recording:
             if named.is_current:  # restating a closed entry does not revive it
                 self._restate(named, data)
             return
+        if kind == "discarded" and named and named.kind == "constraint":
+            data["lifts"] = named.id
+        if kind == "decision" and any(old.data.get("scope") == "project" for old in replaced):
+            data.setdefault("scope", "project")
         if text.strip():
             self._state_in_place_of(replaced, kind, text, data)
 
@@ -151,6 +166,7 @@ class _Recording:
             data = {**data, "supersedes": replaces}
         entry_id = self._append(kind, text=text, data=data)
         self._result.stated[entry_id] = kind
+        self._result.added.append(entry_id)
         return entry_id
 
     def _restate(self, entry: Entry, data: Json) -> None:
@@ -197,8 +213,7 @@ class _Recording:
     def _is_shared_with_parallel_session(self, holding: list[str]) -> bool:
         if holders.PROJECT in holding or holders.heir(self._origin.session) in holding:
             return False
-        chains = [name for name in holding if name.startswith(holders.chain(""))]
-        return self._chain in chains and len(chains) > 1
+        return self._chain in holding and len(holders.stating_sessions(holding)) > 1
 
     def _append(self, kind: str, *, text: str = "", data: Json | None = None, target: str = "") -> str:
         row = fold.Row(kind, self._origin, text=text, data=data, target=target, brief=self._result.brief_id)

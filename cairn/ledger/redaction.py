@@ -10,7 +10,7 @@ from cairn.support.text import squeeze
 
 _BUCKETS = {kind: bucket for bucket, kind in KINDS.items()}
 # Fixed choices and ids.
-_IMPERSONAL = ("scope", "status", "type", "check", "supersedes")
+_IMPERSONAL = ("scope", "status", "type", "check", "supersedes", "lifts")
 _COMPARED = ("quote", "source")  # an item without an id restates an entry only if it repeats these too
 
 

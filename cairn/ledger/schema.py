@@ -22,11 +22,29 @@ _VERSION_1 = [
     "CREATE TABLE ledger_tally (project TEXT PRIMARY KEY, decisions INTEGER) WITHOUT ROWID",
 ]
 MIGRATIONS = [_VERSION_1]
-# Added with the second copy. They are no migration, so that an older release can still share the file.
+# SQLite uses a partial index only for a query that repeats its condition.
+IS_TAGGED = """kind = 'decision' AND instr(data, '"scope":"project"') > 0 AND status IN ('accepted', 'proposed')"""
+HAS_TAG_IN_TEXT = "kind = 'decision' AND lower(substr(text, 1, 9)) IN ('[project]', '[projekt]')"  # from version 0.1.0
+# These are no migration, so that an older release can still share the file.
 ADDED_INDEXES = {
     "ledger_holds_in_order": "ledger_holds (project, holder, kind, place)",
     "ledger_rows_in_order": "ledger_rows (project)",
+    "ledger_status_tagged": f"ledger_status (project, kind) WHERE {IS_TAGGED}",
+    "ledger_rows_tagged": f"ledger_rows (project, kind) WHERE {HAS_TAG_IN_TEXT}",
 }
+# No index can list the decisions that several chains hold, so a trigger notes them, also when an older release
+# writes. The table may list too many, and readers check each.
+SEVERAL = 3
+_BY_CHAINS = "ledger_holds WHERE +kind = 'decision' AND holder GLOB 'chain:*'"
+WIDELY_HELD = f"SELECT entry FROM {_BY_CHAINS} GROUP BY entry HAVING count(*) >= {SEVERAL}"
+_NOTING_WIDELY_HELD = [
+    "CREATE TABLE IF NOT EXISTS ledger_widely_held (entry INTEGER PRIMARY KEY)",
+    f"""CREATE TRIGGER IF NOT EXISTS ledger_note_widely_held AFTER INSERT ON ledger_holds
+        WHEN new.kind = 'decision' AND new.place != new.entry
+            AND (SELECT count(*) FROM {_BY_CHAINS} AND entry = new.entry) >= {SEVERAL}
+        BEGIN INSERT OR IGNORE INTO ledger_widely_held VALUES (new.entry); END""",
+    f"INSERT OR IGNORE INTO ledger_widely_held {WIDELY_HELD}",
+]
 DERIVED_TABLES = ("ledger_status", "ledger_holds", "ledger_tally")
 TABLES = ("ledger_rows", *DERIVED_TABLES)
 # Damage makes SQLite say almost anything, so it is the other causes that are listed.
@@ -51,3 +69,5 @@ class BareDatabase(Database):
         with self:
             for name, columns in ADDED_INDEXES.items():
                 self.run(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")
+            for statement in _NOTING_WIDELY_HELD:
+                self.run(statement)

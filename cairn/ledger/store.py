@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn.ledger import holders
+from cairn.ledger import holders, schema
 from cairn.ledger.database import LedgerDatabase
 from cairn.ledger.entry import Entry, Origin
 from cairn.support.text import well_formed
@@ -21,6 +21,19 @@ _LATEST = f"{_HOLDS} AND h.place > ? ORDER BY h.place DESC LIMIT ?"
 _OF_ONE_BRIEF = f"""{_HOLDS} AND h.stated = ? AND p.brief = ? AND +h.place > ? AND +h.place <= ?
     ORDER BY h.place LIMIT ?"""
 _LATEST_UNTIL = f"{_HOLDS} AND r.ts <= ? ORDER BY h.place DESC LIMIT 1"
+_TAGGED = f"""SELECT entry FROM ledger_status WHERE project = ?1 AND {schema.IS_TAGGED}
+    UNION SELECT seq FROM ledger_rows WHERE project = ?1 AND {schema.HAS_TAG_IN_TEXT}"""
+# Chains that only adopted it do not count.
+_STATED_BY_SEVERAL = f"""SELECT entry FROM ({{candidates}}) candidate WHERE {schema.SEVERAL} <= (
+    SELECT sum(holder GLOB 'chain:*') - sum(holder GLOB 'adopter:*') FROM ledger_holds
+    WHERE entry = candidate.entry AND +project = ?1)"""
+_LASTING = f"""SELECT {Entry.COLUMNS}
+    FROM (SELECT entry, max(is_tagged) AS is_tagged FROM (
+        SELECT entry, 1 AS is_tagged FROM ({_TAGGED}) UNION ALL SELECT entry, 0 FROM ({_STATED_BY_SEVERAL})
+    ) GROUP BY entry) lasting
+    CROSS JOIN ledger_holds h ON h.entry = lasting.entry AND h.holder = '{holders.PROJECT}'
+    CROSS JOIN ledger_status s ON s.entry = h.entry CROSS JOIN ledger_rows r ON r.seq = h.entry
+    WHERE h.place > ?2 ORDER BY lasting.is_tagged DESC, h.place DESC LIMIT ?3"""
 _PLACE = -3
 _OCCASION = slice(-2, None)  # the time and the brief, which the entries that were stated together share
 _BEFORE_ANY_ROW = "-"
@@ -63,6 +76,13 @@ class Ledger:
             bounds = (after, last[_PLACE], len(occasions[-1]))
             occasions[-1] = self._rows(_OF_ONE_BRIEF, self.project, holder, kind, *last[_OCCASION], *bounds)
         return [Entry(row) for occasion in occasions for row in occasion]
+
+    def lasting_decisions(self, limit: int, after: int = 0) -> list[Entry]:
+        """Those that are tagged `[project]`, then those that several sessions stated; of each the newest first."""
+        candidates = "SELECT entry FROM ledger_widely_held"
+        if not self._rows("SELECT 1 FROM sqlite_master WHERE name = 'ledger_widely_held'"):  # the home is read-only
+            candidates = schema.WIDELY_HELD
+        return self._select(_LASTING.format(candidates=candidates), self.project, after, limit)
 
     def count_held(self, holder: str, kind: str, after: int = 0) -> int:
         if not self.exists:

@@ -7,6 +7,7 @@ from cairn.capture import pending
 from cairn.errors import attempt
 from cairn.i18n import tr
 from cairn.inject import bullets, compose
+from cairn.inject.selection import FETCH
 from cairn.ledger import holders
 from cairn.ledger.entry import Entry, Origin
 from cairn.session import history_sync
@@ -63,14 +64,17 @@ def request(standing: list[Entry]) -> str:
         "End the <summary> with a <cairn-brief>…</cairn-brief> block in Markdown, with the headings ## Decisions, "
         "## Evidence, ## Open questions, ## Constraints, ## Verbatim, ## Next steps, ## Discarded. One bullet per "
         'item, "None" if there is none. Nest "Why:" under decisions and discarded ideas, "Source:" and "Quote:" '
-        "under evidence. Constraints are what the user required or forbade, in the user's words; begin one with "
-        "[project] if it outlasts this task. Verbatim holds ids, paths, values and fenced code, copied exactly."
+        "under evidence. Constraints are what the user required or forbade, in the user's words. Begin a constraint "
+        "or decision with [project] if it outlasts this task. Verbatim holds ids, paths, values and fenced code, "
+        "copied exactly."
     )
     if not standing:
         return text
+    # After a manual compaction the model reads this text again, below the summary.
     text += "\n" + tr(
-        "Standing entries: begin an item with [id] to restate one, or with [replaces id] to supersede it. "
-        "List [id] under Discarded if it was lifted or dropped."
+        "Begin an item with [id] to restate an entry below, or with [replaces id] to supersede it. List [id] under "
+        "Discarded if it was lifted or dropped. Once the summary is written this list is out of date: what the "
+        "summary lifts or replaces no longer holds. Before the summary, these stood:"
     )
     labels = {"constraint": tr("constraint"), "decision": tr("decision")}
     room = MAX_REQUEST_BYTES - size(text)
@@ -78,7 +82,7 @@ def request(standing: list[Entry]) -> str:
         rows = [wrapper.defuse(f"\n[{entry.id}] {labels[entry.kind]}: {clip(entry.text, width)}") for entry in standing]
         if size("".join(rows)) <= room:
             return text + "".join(rows)
-    more = "\n" + tr("(More stand; leave those as they are.)")
+    more = "\n" + tr("(More stood; leave those as they are.)")
     for row in rows:
         if size(text + row + more) <= MAX_REQUEST_BYTES:
             text += row
@@ -88,7 +92,8 @@ def request(standing: list[Entry]) -> str:
 def _standing(workspace: Workspace, state: State) -> list[Entry]:
     """The constraints that bind this session, its own decisions, and the other decisions that it was given."""
     ledger = workspace.ledger
-    constraints = [entry for holder in compose.binding(workspace) for entry in ledger.held(holder, "constraint", 40)]
+    constraints = [entry for holder in compose.binding(workspace) for entry in ledger.held(holder, "constraint", FETCH)]
+    constraints.sort(key=lambda entry: not entry.is_task_constraint)
     given = [entry for entry in map(ledger.get, state.notes.get("given", [])[:80]) if entry and entry.is_current]
     decisions = ledger.held(holders.chain(workspace.session), "decision", 40)
     decisions += [entry for entry in given if entry.kind == "decision"]

@@ -90,7 +90,9 @@ def _nudge(workspace: Workspace, call: Call, state: State) -> str:
     request = tr(
         "Cairn: the context is {percent}% full and will soon be compacted. Call {tool} once now, with "
         '{{"brief": "<Markdown>"}} under the headings Decisions (with reasons), Evidence, Open questions, '
-        "Constraints, Verbatim, Next steps, Discarded. Then carry on with the user's request.",
+        "Constraints, Verbatim, Next steps, Discarded. Begin an item with [replaces id] if it changes an entry that "
+        "Cairn gave you, and a constraint or decision with [project] if it outlasts this task. "
+        "Then carry on with the user's request.",
         percent=round(fraction * 100),
         tool=workspace.host.tool("handoff"),
     )

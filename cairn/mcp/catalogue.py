@@ -90,9 +90,10 @@ TOOLS = {
         writes=True,
     ),
     "resume": _tool(
-        "The last brief (or brief id) in full, with standing decisions and constraints.",
+        "Take over the task of the last brief (or brief id), and read it in full. To only look, use get.",
         _object(id=_TEXT, cursor=_TEXT),
         _returns(text=_TEXT, nextCursor=_or_null(_TEXT)),
+        writes=True,
     ),
     "search": _tool(
         "Search project memory, past decisions and what was said or run in earlier sessions.",

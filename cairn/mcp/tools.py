@@ -70,7 +70,8 @@ def condense(workspace: Workspace, given: Json, client: Client) -> Json:
 def resume(workspace: Workspace, given: Json) -> Json:
     from cairn.reports import resume
 
-    text, start = resume.resume(workspace, given.get("id", "")), _position(given)
+    start = _position(given)
+    text = resume.resume(workspace, given.get("id", ""), adopt=True)
     page = text[start : start + PAGE_BYTES]
     while len(fastjson.dumps(page)) > PAGE_BYTES:
         page = page[: len(page) * 9 // 10]

@@ -93,6 +93,13 @@ class Project:
         """Whether what was recorded on branch `name` at that moment belongs to the branch in use."""
         return moment <= self.branch_names().get(name, -1.0)
 
+    def deleted_branches(self, names: set[str]) -> set[str]:
+        """Those of the names, under which work was recorded, that no branch has any more."""
+        from cairn.project import branches, refs
+
+        others = names - {"", branches.DETACHED, self.branch}
+        return refs.missing_branches(self.key, others) if self.git_dir and others else set()
+
     def includes(self, folder: str) -> bool:
         """Whether a session that started in `folder` was one of this project's."""
         return files.is_absolute(folder) and of_session(folder).key == self.key

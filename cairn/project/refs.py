@@ -34,6 +34,21 @@ def head(git_dir: str) -> str:
     return well_formed(target.partition(BRANCHES)[2])
 
 
+def missing_branches(common_dir: str, names: set[str]) -> set[str]:
+    """Those of the names that no branch has."""
+    if _uses_reftable(common_dir):
+        from cairn.project import reftable
+
+        absent = reftable.missing(common_dir, {BRANCHES + name for name in names})
+        return {ref.removeprefix(BRANCHES) for ref in absent}
+    not_loose = {name for name in names if not os.path.isfile(os.path.join(common_dir, BRANCHES + name))}
+    if not not_loose:
+        return set()
+    packed = files.read_bytes(os.path.join(common_dir, "packed-refs"))
+    packed = packed.partition(b" refs/remotes/")[0].partition(b" refs/tags/")[0]  # these sort later, and may be many
+    return {name for name in not_loose if os.fsencode(f" {BRANCHES}{name}\n") not in packed}
+
+
 def log(git_dir: str, ref: str) -> Iterator[LogEntry]:
     """The newest first. HEAD's log is in a worktree's own git directory, and a branch's in the common one."""
     if _uses_reftable(git_dir):

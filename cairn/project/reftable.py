@@ -50,6 +50,19 @@ def log(git_dir: str, ref: str) -> Iterator[LogRecord]:
         return
 
 
+def missing(git_dir: str, refs: set[str]) -> set[str]:
+    """Those of the refs that do not exist. None, if the tables cannot be read."""
+    last = max(map(os.fsencode, refs), default=b"")
+    types: dict[bytes, int] = {}
+    try:
+        for path in _newest_first(git_dir):
+            for name, value_type, _ in _Table(path).refs(until=last):
+                types.setdefault(name, value_type)
+    except _DAMAGE:
+        return set()
+    return {ref for ref in refs if types.get(os.fsencode(ref), _DELETED) == _DELETED}
+
+
 def _newest_first(git_dir: str) -> list[str]:
     folder = os.path.join(git_dir, "reftable")
     names = os.fsdecode(files.read_bytes(os.path.join(folder, "tables.list"))).split()
@@ -100,26 +113,43 @@ class _Table:
         if header[:5] not in (b"REFT\1", b"REFT\2"):
             raise ValueError("not a reftable")
         self._header_bytes = 24 if header[4] == 1 else 28
+        self._block_bytes = int.from_bytes(header[5:8], "big")
         self._id_bytes = 32 if header[24 : self._header_bytes] == b"s256" else 20
 
     def head(self) -> str | None:
-        """None if this table does not mention HEAD. Capitals sort before `refs/`, so it is in the first block."""
-        block_header = self._read(self._header_bytes, _BLOCK_HEADER_BYTES)
-        if block_header[:1] != b"r":
-            return None
-        block = _Block(self._read(0, int.from_bytes(block_header[1:], "big")), self._header_bytes)
-        for name, value_type in block.records():
-            block.number()  # the update's index
-            target = b""
-            if value_type == _SYMBOLIC:
-                target = block.string()
-            elif value_type == _PEELED_TAG:
-                block.take(2 * self._id_bytes)
-            elif value_type == _COMMIT:
-                block.take(self._id_bytes)
+        """None if this table does not mention HEAD. Capitals sort before `refs/`, so the search ends early."""
+        for name, _, target in self.refs(until=b"HEAD"):
             if name == b"HEAD":
                 return os.fsdecode(target)
         return None
+
+    def refs(self, until: bytes) -> Iterator[tuple[bytes, int, bytes]]:
+        """Each ref's name, the type of its value and, if it is symbolic, its target. None sorts after `until`."""
+        for block in self._ref_blocks():
+            for name, value_type in block.records():
+                if name > until:
+                    return
+                block.number()  # the update's index
+                target = b""
+                if value_type == _SYMBOLIC:
+                    target = block.string()
+                elif value_type == _PEELED_TAG:
+                    block.take(2 * self._id_bytes)
+                elif value_type == _COMMIT:
+                    block.take(self._id_bytes)
+                yield name, value_type, target
+
+    def _ref_blocks(self) -> Iterator[_Block]:
+        start = 0
+        offset = self._header_bytes  # the first block includes the file's header
+        while (block_header := self._read(start + offset, _BLOCK_HEADER_BYTES))[:1] == b"r":
+            length = int.from_bytes(block_header[1:], "big")
+            if length <= offset:
+                raise ValueError("a block is shorter than its header")
+            yield _Block(self._read(start, length), offset)
+            is_padded = self._read(start + length, 1) == b"\0"
+            start += max(length, self._block_bytes) if is_padded else length
+            offset = 0
 
     def log(self, prefix: bytes) -> Iterator[tuple[bytes, LogRecord | None]]:
         """The entries whose key starts with `prefix`. None stands for a deleted one."""

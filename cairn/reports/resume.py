@@ -14,10 +14,11 @@ from cairn.inject import budget, bullets
 from cairn.inject.budget import Section
 from cairn.inject.past_work import PastWork
 from cairn.inject.standing_work import WORDS_BYTES, StandingWork
-from cairn.ledger import holders
+from cairn.ledger import adoption, holders
 from cairn.ledger.entry import Entry
 from cairn.reports import lookup
 from cairn.session import history_sync
+from cairn.session.state import State
 from cairn.session.workspace import Workspace
 from cairn.support import clock
 from cairn.work import sessions, state
@@ -27,7 +28,8 @@ WORK_BYTES = 20_000
 _BUCKET_ORDER = ("constraint", "decision", "next_step", "open_question", "verbatim", "discarded", "evidence")
 
 
-def resume(workspace: Workspace, brief_id: str = "") -> str:
+def resume(workspace: Workspace, brief_id: str = "", *, adopt: bool = False) -> str:
+    """With `adopt`, the calling session takes over the brief's task."""
     errors.attempt("resume", lambda: pending.store_waiting(workspace))
     brief = lookup.entry(workspace, brief_id) if brief_id else workspace.last_brief()
     if brief and brief.kind != "brief":
@@ -36,8 +38,28 @@ def resume(workspace: Workspace, brief_id: str = "") -> str:
     work = _Work(workspace, brief, is_named=bool(brief_id))
     errors.attempt("resume", work.read)
     blocks = _brief(workspace, brief, work.overtakes_brief) if brief else []
+    if brief and adopt and workspace.session and brief.session != workspace.session:
+        blocks.insert(1, _adopt(workspace, brief))
     blocks += _earlier(workspace, brief) + work.blocks
     return wrapper.defuse("\n\n".join(blocks)) or tr("Nothing to resume: this project has no brief yet.")
+
+
+def _adopt(workspace: Workspace, brief: Entry) -> str:
+    """Returns the line that tells the agent what came of it."""
+    if not brief.is_current:
+        return tr("This brief is no longer current, so this session has not taken over its task.")
+    try:
+        adopted = adoption.adopt(workspace.ledger, brief, workspace.origin())
+    except (CairnError, OSError) as error:
+        return tr(
+            "Cairn could not record that this session takes over the task, so restate its constraints in your next "
+            "brief. {cause}",
+            cause=error,
+        )
+    notes = State(workspace.session)
+    if adopted and notes.notes:
+        errors.attempt("resume", lambda: notes.give(adopted))
+    return tr("This session has taken over the task: its constraints bind you, and your next brief replaces this one.")
 
 
 class _Work:
@@ -103,7 +125,7 @@ def _brief(workspace: Workspace, brief: Entry, is_overtaken: bool) -> list[str]:
     titles = bullets.headings(is_overtaken=is_overtaken)
     for kind in _BUCKET_ORDER:
         title = titles[bullets.BUCKET_OF[kind]]
-        rows = [bullets.bullet(entry) for entry in _of_chain(workspace, brief, kind)]
+        rows = [bullets.bullet(entry, bullets.age(entry, brief)) for entry in _of_chain(workspace, brief, kind)]
         if brief.is_current:
             blocks += _section(title, rows)
         elif kind in bullets.STANDING:
@@ -126,26 +148,42 @@ def _of_chain(workspace: Workspace, brief: Entry | None, kind: str) -> list[Entr
     names = [holders.chain(brief.session), holders.heir(brief.session)] if brief else []
     if kind == "constraint":
         names.append(holders.PROJECT)
-    return list({entry.id: entry for name in names for entry in workspace.ledger.held(name, kind)}.values())
+    entries = {entry.id: entry for name in names for entry in workspace.ledger.held(name, kind)}
+    return sorted(entries.values(), key=lambda entry: not entry.is_task_constraint)
 
 
 def _earlier(workspace: Workspace, brief: Entry | None) -> list[str]:
+    ledger = workspace.ledger
     constraints = [] if brief else [bullets.bullet(entry) for entry in _of_chain(workspace, None, "constraint")]
-    decisions = _other_decisions(workspace, {entry.id for entry in _of_chain(workspace, brief, "decision")})
-    return _section(tr("Constraints"), constraints) + _section(tr("Decisions of other sessions"), decisions)
-
-
-def _other_decisions(workspace: Workspace, shown: set[str]) -> list[str]:
-    rows: list[str] = []
+    shown = {entry.id for entry in _of_chain(workspace, brief, "decision")}
+    lasting = _unshown(ledger.lasting_decisions(MAX_EARLIER_DECISIONS), shown, MAX_EARLIER_DECISIONS)
+    others: list[Entry] = []
+    of_this_branch: set[str] = set()
     for holder in (*map(holders.on_branch, workspace.project.branch_names()), holders.PROJECT):
-        for entry in workspace.ledger.held(holder, "decision", MAX_EARLIER_DECISIONS + len(shown)):
-            if entry.id not in shown and len(rows) < MAX_EARLIER_DECISIONS:
-                shown.add(entry.id)
-                remark = tr("branch {name}", name=entry.branch) if holder == holders.PROJECT else ""
-                rows.append(bullets.bullet(entry, remark))
-    if more := workspace.ledger.count_held(holders.PROJECT, "decision") - len(shown):
+        held = ledger.held(holder, "decision", MAX_EARLIER_DECISIONS + len(shown))
+        others += _unshown(held, shown, MAX_EARLIER_DECISIONS - len(others))
+        if holder != holders.PROJECT:
+            of_this_branch.update(entry.id for entry in held)
+    rows = _decision_rows(workspace, others, of_this_branch)
+    if more := ledger.count_held(holders.PROJECT, "decision") - len(shown):
         rows.append(tr("Left out: {counts}. See {commands}.", counts=more, commands=workspace.host.hint("log")))
-    return rows
+    return [
+        *_section(tr("Constraints"), constraints),
+        *_section(tr("Lasting decisions of this project"), _decision_rows(workspace, lasting, of_this_branch)),
+        *_section(tr("Decisions of other sessions"), rows),
+    ]
+
+
+def _unshown(entries: list[Entry], shown: set[str], limit: int) -> list[Entry]:
+    """Adds their ids to `shown`."""
+    found = [entry for entry in entries if entry.id not in shown][:limit]
+    shown.update(entry.id for entry in found)
+    return found
+
+
+def _decision_rows(workspace: Workspace, decisions: list[Entry], of_this_branch: set[str]) -> list[str]:
+    labelled = bullets.by_branch(workspace, decisions, of_this_branch)
+    return [bullets.bullet(entry, bullets.age(entry), label) for entry, label in labelled]
 
 
 def _section(title: str, rows: list[str]) -> list[str]:
