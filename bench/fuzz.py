@@ -28,7 +28,7 @@ from cairn.inject import words
 from cairn.ledger import exchange
 from cairn.mcp import catalogue, server
 from cairn.memory import events, index
-from cairn.support.database import IN_MEMORY, Database
+from cairn.system.database import IN_MEMORY, Database
 from cairn.work import steps
 from tests.secret_samples import SECRETS
 from tests.transcripts import Rollout, Transcript

@@ -14,7 +14,7 @@ from cairn.history import ingest
 from cairn.history.event import KINDS
 from cairn.history.source import Source
 from cairn.history.store import History
-from cairn.support.database import IN_MEMORY
+from cairn.system.database import IN_MEMORY
 from tests.secret_samples import HARMLESS, SECRETS
 
 # The fingerprints of the values in the sessions that are credentials, real or made up. Model-labelled.

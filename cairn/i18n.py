@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import time
 from _thread import get_ident
 
 from cairn import paths
-from cairn.support import fastjson, files
+from cairn.support import clock, fastjson, files
 
 LANGUAGES = ("en", "de")
 VARIABLE = "CAIRN_LANG"
@@ -58,3 +59,14 @@ def _language_in_config() -> object:
     if not isinstance(stored, dict):
         return None
     return {key.strip().lower(): value for key, value in stored.items()}.get("lang")
+
+
+def age_of(moment: float) -> str:
+    seconds = time.time() - moment
+    if seconds < 120:
+        return tr("just now")
+    if seconds < 7200:
+        return tr("{n} minutes ago", n=int(seconds // 60))
+    if seconds < 2 * clock.DAY:
+        return tr("{n} hours ago", n=int(seconds // 3600))
+    return tr("{n} days ago", n=int(seconds // clock.DAY))

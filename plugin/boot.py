@@ -38,7 +38,7 @@ gc.set_threshold(100_000)  # Cairn makes few cycles, and looking for them slows 
 sys.meta_path.insert(0, Loader)  # type: ignore[arg-type]
 
 if origin == "found":
-    from cairn.support import relaunch
+    from cairn.system import relaunch
 
     relaunch.remember_python()
 

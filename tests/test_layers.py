@@ -19,6 +19,7 @@ VALUES = {
     "secrets",
     "shell",
     "support",
+    "system",
     "wrapper",
     "zone",
 }
@@ -27,7 +28,7 @@ USE_CASES = {"session", "lifecycle", "capture", "inject", "work", "reports", "ma
 EDGES = {"cli", "hosts", "install", "mcp", "writers", "view", "api", "__main__"}
 LAYERS = [VALUES, STORES, USE_CASES, EDGES]
 
-STORE_PLUMBING = ("fulltext.", "support.database")
+STORE_PLUMBING = ("fulltext.", "system.database")
 SQL = re.compile(
     r"\b(SELECT .+ FROM|(INSERT|REPLACE) (OR \w+ )?INTO|UPDATE \S+ SET|DELETE FROM|PRAGMA \w+"
     r"|(CREATE|DROP|ALTER) (\w+ )?(TABLE|INDEX))\b|^(SELECT|UPDATE|VACUUM)\b",

@@ -22,8 +22,8 @@ from cairn.brief import (
 )
 from cairn.errors import CairnError
 from cairn.i18n import tr
-from cairn.support import packages
 from cairn.support.text import clip, size
+from cairn.system import packages
 
 MAX_DEPTH = 8
 MAX_NODES = 10 * MAX_ITEMS

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from cairn.i18n import tr
-from cairn.support import files, packages
+from cairn.support import files
 from cairn.support.text import clip
+from cairn.system import packages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

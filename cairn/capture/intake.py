@@ -11,8 +11,9 @@ from cairn.ledger.entry import Origin
 from cairn.ledger.recorder import Recorded
 from cairn.session.state import State
 from cairn.session.workspace import Workspace
-from cairn.support import files, packages
+from cairn.support import files
 from cairn.support.text import digest
+from cairn.system import packages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

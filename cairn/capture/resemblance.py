@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from cairn.fulltext import terms
-from cairn.i18n import tr
+from cairn.i18n import age_of, tr
 from cairn.ledger import holders
 from cairn.ledger.entry import Entry
 from cairn.ledger.recorder import Recorded
 from cairn.session.workspace import Workspace
-from cairn.support import clock
 from cairn.support.text import clip
 
 _KINDS = ("decision", "constraint")
@@ -61,5 +60,5 @@ def _sentence(new: Entry, old: Entry) -> str:
         new=clip(new.text, 100),
         id=old.id,
         old=clip(old.text, 100),
-        age=clock.age(old.stated),
+        age=age_of(old.stated),
     )

@@ -12,7 +12,7 @@ from pathlib import Path
 from cairn import config
 from cairn.errors import CairnError
 from cairn.i18n import tr
-from cairn.support import relaunch, streams
+from cairn.system import relaunch, streams
 
 _SUMMARY = """\
 <summary>

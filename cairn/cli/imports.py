@@ -13,7 +13,7 @@ from cairn.i18n import tr
 from cairn.manage import ledger_files, transcript_import
 from cairn.manage.transcript_import import Imported, Survey
 from cairn.session.workspace import Workspace
-from cairn.support import streams
+from cairn.system import streams
 
 _LISTED = 10  # of each kind of complaint
 

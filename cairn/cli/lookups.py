@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from cairn import hosts
 from cairn.cli import output
-from cairn.i18n import tr
+from cairn.i18n import age_of, tr
 from cairn.session.workspace import Workspace
 from cairn.support import clock
 
@@ -63,6 +63,6 @@ def _described(found: Json) -> str:
         facts["exit_code"] = 0
     text = facts.pop("text", "") or facts.pop("body", "")
     if found["source"] == "memory":
-        facts["time"] += f" ({clock.age(clock.parse_iso(facts['time']))})"
+        facts["time"] += f" ({age_of(clock.parse_iso(facts['time']))})"
     header = "\n".join(f"{name}: {value}" for name, value in facts.items())
     return "\n\n".join([header, *before, f"→ {text}" if before or after else str(text), *after])

@@ -11,8 +11,8 @@ from cairn.cli.lookups import report_damage
 from cairn.i18n import tr
 from cairn.manage import memories
 from cairn.memory import folder, page
-from cairn.support import streams
 from cairn.support.text import clip
+from cairn.system import streams
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

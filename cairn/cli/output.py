@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from cairn import wrapper
-from cairn.support import fastjson, streams
+from cairn.support import fastjson
+from cairn.system import streams
 
 
 def show(text: str) -> None:

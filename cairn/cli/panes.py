@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 
-from cairn.support import relaunch
+from cairn.system import relaunch
 
 _PASSED_ON = ("CAIRN_HOME", "CAIRN_WINDOW", "CAIRN_LANG", "HOME")
 _ITERM = """on run arguments

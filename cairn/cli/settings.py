@@ -8,7 +8,7 @@ from argparse import ArgumentError, Namespace
 from cairn import config, hosts
 from cairn.errors import CairnError
 from cairn.i18n import tr
-from cairn.support import streams
+from cairn.system import streams
 from cairn.writers import endpoints
 
 

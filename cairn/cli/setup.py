@@ -14,7 +14,7 @@ from cairn.i18n import tr
 from cairn.install import doctor as examination
 from cairn.install import installer
 from cairn.manage import moved_projects
-from cairn.support import streams
+from cairn.system import streams
 
 
 def install(options: Namespace) -> None:

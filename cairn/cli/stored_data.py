@@ -14,8 +14,8 @@ from cairn.ledger import exchange
 from cairn.manage import erase, ledger_files
 from cairn.reports.audit import audit as audit_reports
 from cairn.reports.audit import fate_names, kind_names
-from cairn.support import streams
 from cairn.support.text import clip
+from cairn.system import streams
 
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json

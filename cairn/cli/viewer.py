@@ -10,7 +10,8 @@ from pathlib import Path
 from cairn import hosts
 from cairn.i18n import tr
 from cairn.reports import overview
-from cairn.support import files, streams
+from cairn.support import files
+from cairn.system import streams
 from cairn.view import page
 
 

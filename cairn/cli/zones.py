@@ -12,8 +12,9 @@ from cairn.cli import panes
 from cairn.errors import CairnError
 from cairn.hosts.codex.gauge import VARIABLES, Gauge
 from cairn.i18n import tr
-from cairn.support import files, relaunch, streams
+from cairn.support import files
 from cairn.support.text import digest, printable
+from cairn.system import relaunch, streams
 
 TICK = 1.0
 

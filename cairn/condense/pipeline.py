@@ -21,8 +21,8 @@ from cairn.i18n import tr
 from cairn.manage import session_names
 from cairn.session.host import Host
 from cairn.session.workspace import Workspace
-from cairn.support.database import IN_MEMORY
 from cairn.support.text import size
+from cairn.system.database import IN_MEMORY
 
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json

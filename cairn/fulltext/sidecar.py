@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from cairn.errors import DamagedStoreError, StoreError
 from cairn.fulltext.table import TermTable
-from cairn.support.database import IN_MEMORY, Database
 from cairn.support.records import record
+from cairn.system.database import IN_MEMORY, Database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

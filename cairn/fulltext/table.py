@@ -5,7 +5,7 @@ from __future__ import annotations
 from cairn.errors import StoreError
 from cairn.fulltext import terms
 from cairn.fulltext.terms import Word
-from cairn.support.database import Database
+from cairn.system.database import Database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from cairn.support.text import well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.database import Row
+    from cairn.system.database import Row
 
 _VERSION_1 = [
     """CREATE TABLE transcripts (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, name TEXT, session TEXT,

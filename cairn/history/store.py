@@ -9,12 +9,12 @@ from cairn.history import rewinds
 from cairn.history.event import SEARCHED, STRIDE, Compaction, Edit, Event, Message, Prose, Rewind
 from cairn.history.schema import CONTENT_COLUMNS, EVENT_COLUMNS, MIGRATIONS, event_of
 from cairn.history.transcript import Transcript
-from cairn.support.database import IN_MEMORY, Database
 from cairn.support.records import record
+from cairn.system.database import IN_MEMORY, Database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.database import Row
+    from cairn.system.database import Row
 
 MAX_BYTES = 500 << 20
 _TURNS = (Message.kind, Prose.kind)

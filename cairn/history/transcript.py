@@ -10,8 +10,8 @@ from cairn.support.records import record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.database import Row
     from cairn.support.fastjson import Json
+    from cairn.system.database import Row
 
 
 @record

@@ -17,7 +17,7 @@ from cairn.support.text import well_formed
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.history.batch import Batch
-    from cairn.support.database import Row
+    from cairn.system.database import Row
 
 _INTO_EVENTS = f"INTO events (seq, transcript, read, {schema.CONTENT_COLUMNS}) VALUES (?{', ?' * 11})"
 _WHOLE_FILE = 1 << 50

@@ -7,7 +7,7 @@ import sys
 from cairn import config, errors, hosts
 from cairn.i18n import tr
 from cairn.lifecycle import dispatch
-from cairn.support import streams
+from cairn.system import streams
 
 TIME_LIMIT = 9  # seconds; the manifests allow ten
 
@@ -29,7 +29,7 @@ def run(arguments: list[str]) -> int:
         if reply and (output := host.write_reply(call, payload, reply)):
             streams.write(output + "\n")
         if reply and reply.rebuild_in:
-            from cairn.support import relaunch
+            from cairn.system import relaunch
 
             relaunch.start_detached("render", folder=reply.rebuild_in, quiet=True)
     except BaseException as error:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import time
 
 from cairn.brief import KINDS, render, text_key
-from cairn.i18n import tr
-from cairn.support import clock
+from cairn.i18n import age_of, tr
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def age(entry: Entry, brief: Entry | None = None) -> str:
     is_fresh = time.time() - entry.stated < _FRESH_SECONDS
     if is_fresh or (brief and entry.stated == brief.stated):
         return ""
-    return clock.age(entry.stated)
+    return age_of(entry.stated)
 
 
 def by_branch(workspace: Workspace, entries: list[Entry], of_this_branch: set[str]) -> list[tuple[Entry, str]]:
@@ -68,7 +67,7 @@ def headings(*, is_overtaken: bool) -> dict[str, str]:
 
 def origin(workspace: Workspace, brief: Entry) -> str:
     """`3 hours ago, Codex, branch main`"""
-    parts = [clock.age(brief.stated), workspace.host_named(brief.host).title]
+    parts = [age_of(brief.stated), workspace.host_named(brief.host).title]
     return ", ".join(parts + ([tr("branch {name}", name=brief.branch)] if brief.branch else []))
 
 

@@ -6,12 +6,11 @@ from cairn.history.event import Message
 from cairn.history.reader import Turn
 from cairn.history.store import History
 from cairn.history.transcript import Transcript
-from cairn.i18n import tr
+from cairn.i18n import age_of, tr
 from cairn.inject import intentions
 from cairn.inject.budget import Item, Rank, Section
 from cairn.inject.words import Words
 from cairn.session.workspace import Workspace
-from cairn.support import clock
 from cairn.support.text import clip, size, squeeze
 from cairn.work import state
 from cairn.work.state import Work
@@ -39,7 +38,7 @@ class PastWork:
         room = CLEARED_BYTES if self._was_cleared else NEW_SESSION_BYTES
         room -= sum(size(item.forms[-1]) for item in later.items)
         title = tr(
-            "The user's words in the last session ({age}; past, do not act on them)", age=clock.age(transcript.active)
+            "The user's words in the last session ({age}; past, do not act on them)", age=age_of(transcript.active)
         )
         messages = [message for message in work.messages if message.seq not in given]
         rank = Rank.OWN_WORDS if self._was_cleared else Rank.PAST_WORK

@@ -8,7 +8,7 @@ from itertools import dropwhile
 from cairn.history.event import Command, Compaction, Edit, Event, Message, Plan, Via
 from cairn.history.reader import Turn
 from cairn.history.store import History
-from cairn.i18n import tr
+from cairn.i18n import age_of, tr
 from cairn.inject import intentions, words
 from cairn.inject.budget import Item, Rank, Section
 from cairn.session.workspace import Workspace
@@ -213,4 +213,4 @@ def _place_lines(where: Place, skills: list[str]) -> list[str]:
 
 def _since(event: Event) -> str:
     started = clock.parse_iso_or(event.time, 0)
-    return f" ({clock.age(started)})" if started else ""
+    return f" ({age_of(started)})" if started else ""

@@ -10,7 +10,8 @@ from pathlib import Path
 from cairn import hosts, paths
 from cairn.install import removal
 from cairn.lifecycle import dispatch
-from cairn.support import files, relaunch
+from cairn.support import files
+from cairn.system import relaunch
 
 _SHARED_PARTS = ("bin", "hooks", "plugin", "skills", "LICENSE", "README.md")
 

@@ -13,14 +13,15 @@ from dataclasses import dataclass
 from cairn import config, errors, paths, project
 from cairn.capture import pending
 from cairn.hosts.wiring import Wiring, wirings
-from cairn.i18n import tr
+from cairn.i18n import age_of, tr
 from cairn.ledger import seal
 from cairn.ledger.backup import aside
 from cairn.lifecycle import dispatch
 from cairn.manage import moved_projects
 from cairn.session import history_sync
 from cairn.session.workspace import Workspace
-from cairn.support import clock, database_checks, files, packages
+from cairn.support import clock, files
+from cairn.system import database_checks, packages
 
 _MANY_CALLS = 20  # among so many, leaving aside those that only look, there is a command or an edit
 
@@ -68,7 +69,7 @@ def _host(name: str, wiring: Wiring) -> Iterator[Check]:
         return
     yield Check(name, True, tr("the plugin is installed"), advice)
     if last := files.modified(dispatch.last_run_path(name)):
-        yield Check(f"{name} hooks", True, tr("last session start: {age}", age=clock.age(last)))
+        yield Check(f"{name} hooks", True, tr("last session start: {age}", age=age_of(last)))
     else:
         yield Check(f"{name} hooks", False, tr("no hook has run since the install"), wiring.first_run_advice())
 

@@ -11,7 +11,7 @@ from cairn.i18n import tr
 from cairn.install import bundle, launcher, removal, runtime
 from cairn.session.host import Host
 from cairn.session.workspace import Workspace
-from cairn.support import packages
+from cairn.system import packages
 
 
 def install(steps: Steps, only: str | None) -> None:

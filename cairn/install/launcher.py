@@ -13,7 +13,8 @@ from cairn.hosts.steps import Steps
 from cairn.hosts.wiring import for_shell
 from cairn.i18n import tr
 from cairn.install import bundle
-from cairn.support import files, relaunch
+from cairn.support import files
+from cairn.system import relaunch
 
 _SCRIPT = """\
 #!/bin/sh

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from cairn import paths
 from cairn.errors import CairnError
 from cairn.i18n import tr
-from cairn.support import packages
 from cairn.support.text import clip
+from cairn.system import packages
 
 
 def fetch() -> None:

@@ -14,13 +14,13 @@ from cairn.i18n import tr
 from cairn.ledger import seal
 from cairn.ledger.schema import BareDatabase
 from cairn.support import files
-from cairn.support.database import Database
+from cairn.system.database import Database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
 
-    from cairn.support.database import Row
+    from cairn.system.database import Row
 
 
 class LedgerDatabase(BareDatabase):

@@ -9,8 +9,8 @@ from cairn.support.text import well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.database import Row
     from cairn.support.fastjson import Json
+    from cairn.system.database import Row
 
 CURRENT = ("accepted", "proposed")
 

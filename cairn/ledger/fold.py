@@ -12,8 +12,8 @@ from cairn.support.text import squeeze, well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.database import Database
     from cairn.support.fastjson import Json
+    from cairn.system.database import Database
 
 CLOSING_MARKS = {"supersede": "superseded", "end": "ended", "archive": "archived"}
 MARKS = ("restate", "inherit", "adopt", "release", "amend", *CLOSING_MARKS)

@@ -1,7 +1,7 @@
 """The ledger's SQLite file. The table `ledger_rows` is the record; `fold` derives the others from it."""
 
 from cairn.errors import DamagedStoreError, StoreError
-from cairn.support.database import Database
+from cairn.system.database import Database
 
 _VERSION_1 = [
     # A row is an entry (a brief or one of its items) or, where it has a target, a mark on an entry.

@@ -9,7 +9,7 @@ from cairn.support.text import well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.database import Row
+    from cairn.system.database import Row
 
 _ENTRIES = f"SELECT {Entry.COLUMNS} FROM ledger_status s CROSS JOIN ledger_rows r ON r.seq = s.entry"
 # `place` is the number of the row that last stated the entry. Order comes from it, because clocks can be wrong.

@@ -8,7 +8,7 @@ from cairn.i18n import tr
 from cairn.ledger import seal
 from cairn.ledger.store import Ledger
 from cairn.session.workspace import COMMAND_PATIENCE, Workspace
-from cairn.support import relaunch
+from cairn.system import relaunch
 
 
 def hand_over(workspace: Workspace, interruption: BaseException) -> StoreError:

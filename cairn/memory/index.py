@@ -6,8 +6,8 @@ import zlib
 
 from cairn.memory.note import Note
 from cairn.support import fastjson
-from cairn.support.database import Database
 from cairn.support.text import well_formed
+from cairn.system.database import Database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from cairn import wrapper
-from cairn.i18n import tr
+from cairn.i18n import age_of, tr
 from cairn.memory import anchors
 from cairn.memory.index import Index
 from cairn.memory.note import KINDS, MAX_BODY, MAX_TITLE, Note
-from cairn.support import clock, files
+from cairn.support import files
 from cairn.support.text import clip, printable
 
 TYPE_CHECKING = False
@@ -57,7 +57,7 @@ def line(note: Note) -> str:
 def staleness(note: Note) -> str:
     if not note.problem:
         return ""
-    values = {"path": clip(note.place, 200), "problem": anchors.explained(note.problem), "age": clock.age(note.saved)}
+    values = {"path": clip(note.place, 200), "problem": anchors.explained(note.problem), "age": age_of(note.saved)}
     return tr("STALE, saved {age}; {path}: {problem}", **values)
 
 

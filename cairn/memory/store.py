@@ -11,7 +11,7 @@ from cairn.i18n import tr
 from cairn.memory import events, folder, page
 from cairn.memory.index import MIGRATIONS, Index
 from cairn.support import files
-from cairn.support.database import IN_MEMORY, Database
+from cairn.system.database import IN_MEMORY, Database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from cairn.session import history_sync
 from cairn.session.host import Host
 from cairn.session.workspace import Workspace
 from cairn.support import clock
-from cairn.support.database import IN_MEMORY
+from cairn.system.database import IN_MEMORY
 
 MAX_SESSIONS = 10
 Report = dict[str, Any]  # as docs/formats.md describes it

@@ -9,7 +9,7 @@ from cairn.capture import pending
 from cairn.errors import CairnError
 from cairn.history.store import History
 from cairn.history.transcript import Transcript
-from cairn.i18n import tr
+from cairn.i18n import age_of, tr
 from cairn.inject import budget, bullets
 from cairn.inject.budget import Section
 from cairn.inject.past_work import PastWork
@@ -20,7 +20,6 @@ from cairn.reports import lookup
 from cairn.session import history_sync
 from cairn.session.state import State
 from cairn.session.workspace import Workspace
-from cairn.support import clock
 from cairn.work import sessions, state
 
 MAX_EARLIER_DECISIONS = 100
@@ -84,7 +83,7 @@ class _Work:
         for transcript in transcripts:
             work = state.of_session(history, transcript, with_commands=True)
             work.retained = set()  # the reader has none of it
-            title = tr("Where session {id} stands ({age})", id=transcript.session, age=clock.age(transcript.active))
+            title = tr("Where session {id} stands ({age})", id=transcript.session, age=age_of(transcript.active))
             self._add("# " + title, StandingWork(workspace, history, work, "", since.messages).sections())
         if between:
             words = PastWork(workspace, history, was_cleared=False).words_since_brief(between, WORDS_BYTES)

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import time
 
-from cairn.i18n import tr
-
 DAY = 86_400
 
 
@@ -26,14 +24,3 @@ def parse_iso_or(text: str, default: float) -> float:
         return parse_iso(text)
     except (ValueError, OverflowError):
         return default
-
-
-def age(moment: float) -> str:
-    seconds = time.time() - moment
-    if seconds < 120:
-        return tr("just now")
-    if seconds < 7200:
-        return tr("{n} minutes ago", n=int(seconds // 60))
-    if seconds < 2 * DAY:
-        return tr("{n} hours ago", n=int(seconds // 3600))
-    return tr("{n} days ago", n=int(seconds // DAY))

@@ -5,8 +5,9 @@ from __future__ import annotations
 from cairn import config, errors, i18n, paths, project, zone
 from cairn.hosts.claude import INPUT_COUNTS
 from cairn.session.state import path_of
-from cairn.support import fastjson, files, streams
+from cairn.support import fastjson, files
 from cairn.support.fastjson import dig, number_at, text_at
+from cairn.system import streams
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

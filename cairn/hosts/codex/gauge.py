@@ -8,9 +8,9 @@ from cairn import zone
 from cairn.errors import CairnError
 from cairn.hosts.codex import discovery, rollout
 from cairn.hosts.codex.adapter import HOST
-from cairn.i18n import tr
+from cairn.i18n import age_of, tr
 from cairn.session.workspace import Workspace
-from cairn.support import clock, files
+from cairn.support import files
 from cairn.support.fastjson import text_at
 
 VARIABLES = ("CAIRN_CODEX_SESSIONS", HOST.home_variable)  # these say where the sessions are
@@ -53,7 +53,7 @@ class Gauge:
             name = text_at(meta, "id") or os.path.basename(path)
             usage = self._usage_of(path)
             fill = zone.line(usage.fraction, usage.model, advise=False)
-            rows.append(f"{name}  {clock.age(files.modified(path)):<15}  {fill}  {text_at(meta, 'cwd')}")
+            rows.append(f"{name}  {age_of(files.modified(path)):<15}  {fill}  {text_at(meta, 'cwd')}")
             if len(rows) == _LISTED:
                 break
         return "\n".join(rows) or tr("There is no Codex session in {folder}.", folder=discovery.folder())

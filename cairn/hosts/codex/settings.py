@@ -9,8 +9,9 @@ from cairn import errors, paths, project
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.session.state import path_of
-from cairn.support import fastjson, files, packages
+from cairn.support import fastjson, files
 from cairn.support.fastjson import dig, text_at
+from cairn.system import packages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

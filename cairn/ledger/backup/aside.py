@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cairn.ledger import seal
 from cairn.ledger.backup import copy, salvage
 from cairn.support import files
-from cairn.support.database import Database
+from cairn.system.database import Database
 
 if TYPE_CHECKING:
     from cairn.ledger.backup.copy import Record

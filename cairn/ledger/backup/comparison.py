@@ -11,7 +11,7 @@ from cairn.ledger import schema, seal
 from cairn.ledger.backup import copy, replay
 from cairn.ledger.schema import BareDatabase
 from cairn.support import files
-from cairn.support.database import IN_MEMORY
+from cairn.system.database import IN_MEMORY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any, TypedDict
 
-    from cairn.support.database import Database, Row
     from cairn.support.fastjson import Json
+    from cairn.system.database import Database, Row
 
     class Record(TypedDict):
         """One row of `ledger_rows`, and one line of the copy."""

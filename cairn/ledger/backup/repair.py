@@ -13,7 +13,7 @@ from cairn.ledger.backup import copy, replay
 from cairn.ledger.backup.comparison import Comparison
 from cairn.ledger.schema import BareDatabase
 from cairn.support import files
-from cairn.support.database import IN_MEMORY
+from cairn.system.database import IN_MEMORY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from cairn.ledger import fold
 from cairn.ledger.entry import Origin
-from cairn.support.database import Database
+from cairn.system.database import Database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
