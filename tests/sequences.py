@@ -53,6 +53,7 @@ EXCLUDED_COMMANDS = {
     "reads nothing of the user's": {"demo"},
 }
 READING_TOOLS = [name for name, tool in catalogue.TOOLS.items() if tool["annotations"]["readOnlyHint"]]
+READING_TOOLS.append("resume")  # it also adopts the task
 # A tool that is not named here is called without arguments.
 TOOL_ARGUMENTS = {
     "resume": [{}, {"id": "BRIEF"}],

@@ -41,7 +41,8 @@ def test_a_whole_home_opens(user, frozen):
     assert user.run("config", "get", "window").stdout == "150000\n"
     assert [(hit["title"], hit["stale"]) for hit in user.json("search", "anchored gone")] == [("Anchored", False)]
     assert user.found("vendor") == ["Never touch vendor/."]
-    assert user.json("audit")[0]["counts"]["restored"] == 4
+    restored = [fact["text"] for fact in user.json("audit")[0]["facts"] if fact["fate"] == "restored"]
+    assert restored == ["Never touch vendor/.", "a.py", "make test"]
 
 
 def test_an_export_opens(user, frozen):

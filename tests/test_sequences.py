@@ -45,4 +45,4 @@ def test_resume_after_a_prompt_a_compaction_and_the_exit_in_the_real_claude_code
     claude.compact(session)
     assert "Move the queue to Postgres." in claude.user.run("resume").stdout
     with Client(claude.user) as client:
-        assert "Trail of session" in client.content(client.call("resume", {"session_id": session}))["text"]
+        assert "Move the queue to Postgres." in client.content(client.call("resume", {"session_id": session}))["text"]

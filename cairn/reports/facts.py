@@ -79,7 +79,9 @@ def _of_work(transcript: Transcript, events: list[Event]) -> Iterator[Fact]:
         yield Fact("file", path, edit.id, (name if names[name] == 1 else path,))
     runs = commands.runs_in(events, transcript.root)
     last_run = {step.key: run.command.id for run in runs for step in run.steps}
-    for step in commands.in_use(runs):
+    failures = commands.failures(runs, edits=sum(isinstance(event, Edit) for event in events))
+    failing = [step for failure in failures for step in failure.suspects]
+    for step in commands.in_use(runs) + failing:
         text = squeeze(step.text)
         signs = (text,) if " " in text else (f"`{text}`", f"- {text}", f"&& {text}")  # one word may be mere prose
         yield Fact("command", text, last_run[step.key], signs)
