@@ -55,7 +55,7 @@ def test_json_and_yaml_as_people_save_them(user, encoding, name):
         ("\n", "empty"),
         (b"## Decisions\n- Gr\xf6\xdfe", "Save it as UTF-8"),
         pytest.param("x" * (5 << 20), "the limit is 4 MB", id="size"),
-        pytest.param("[" * 100_000, "nested too deeply", id="deep JSON"),
+        pytest.param("[" * 100_000, "levels of nesting", id="deep JSON"),
         pytest.param(YAML + "verbatim: " + "[" * 100_000, "nesting", id="deep YAML"),
         pytest.param(
             YAML + "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 99}x]\n" for n in range(1, 7)),

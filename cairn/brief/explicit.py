@@ -49,7 +49,9 @@ def read(source: object, file_name: str = "") -> Brief:
     if suffix == "json" or _JSON_START.match(text):
         try:
             return _from_document(json.loads(text))
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            _too_large()
+        except ValueError as error:
             raise CairnError(tr("The brief is not valid JSON: {error}", error=error)) from None
     if _is_yaml(text, suffix):
         return _from_document(_load_yaml(text))
