@@ -80,11 +80,16 @@ def _zones() -> Handlers:
 
     return {
         "status": zones.status,
-        "window": zones.window,
         "tab": zones.tab,
         "stop": zones.stop,
         "list": zones.list_sessions,
     }
+
+
+def _panes() -> Handlers:
+    from cairn.cli import panes
+
+    return {"window": panes.window}
 
 
 def _setup() -> Handlers:
@@ -221,7 +226,7 @@ COMMANDS = {
     ),
     "status": Command(_zones, "Print a Codex session's zone.", _PIN),
     "window": Command(
-        _zones,
+        _panes,
         "Show a Codex session's zone as a live bar in a second pane.",
         _PIN,
         _switch("--here", "use this terminal, not a new pane"),

@@ -1,4 +1,4 @@
-"""Starts Cairn in a second pane of the terminal in use."""
+"""`window`: a Codex session's zone as a live bar, in a second pane of the terminal in use."""
 
 from __future__ import annotations
 
@@ -7,8 +7,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
+from argparse import Namespace
 
-from cairn.system import relaunch
+from cairn import hosts, zone
+from cairn.hosts.codex.gauge import TICK, VARIABLES, Gauge
+from cairn.support.text import printable
+from cairn.system import relaunch, streams
 
 _PASSED_ON = ("CAIRN_HOME", "CAIRN_WINDOW", "CAIRN_LANG", "HOME")
 _ITERM = """on run arguments
@@ -16,6 +21,19 @@ _ITERM = """on run arguments
         split horizontally with default profile command (item 1 of arguments)
     end tell
 end run"""
+
+
+def window(options: Namespace) -> None:
+    gauge = Gauge(hosts.workspace(), options.session)
+    if not options.here and open_beside(["window", "--here", f"--session={gauge.pin}"], VARIABLES):
+        return
+    while True:
+        usage = gauge.usage()
+        filled = round(min(usage.fraction or 0, 1) * 20)
+        bar = f"{'█' * filled}{'░' * (20 - filled)} {printable(zone.line(usage.fraction, usage.model))}"
+        # Wrapping is off for the line, so that a narrow pane does not scroll.
+        streams.write(f"\r\x1b[?7l{bar}\x1b[K\x1b[?7h" if sys.stdout.isatty() else bar + "\n")
+        time.sleep(TICK)
 
 
 def open_beside(arguments: list[str], variables: tuple[str, ...]) -> bool:

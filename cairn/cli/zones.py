@@ -1,4 +1,4 @@
-"""`status`, `list`, `window`, `tab` and `stop`: a Codex session's zone, from outside Codex."""
+"""`status`, `list`, `tab` and `stop`: a Codex session's zone, from outside Codex."""
 
 from __future__ import annotations
 
@@ -7,16 +7,13 @@ import sys
 import time
 from argparse import Namespace
 
-from cairn import hosts, paths, zone
-from cairn.cli import panes
+from cairn import hosts, paths
 from cairn.errors import CairnError
-from cairn.hosts.codex.gauge import VARIABLES, Gauge
+from cairn.hosts.codex.gauge import TICK, Gauge
 from cairn.i18n import tr
 from cairn.support import files
 from cairn.support.text import digest, printable
 from cairn.system import relaunch, streams
-
-TICK = 1.0
 
 
 def status(options: Namespace) -> None:
@@ -25,19 +22,6 @@ def status(options: Namespace) -> None:
 
 def list_sessions(options: Namespace) -> None:
     streams.show(Gauge(hosts.workspace()).listing())
-
-
-def window(options: Namespace) -> None:
-    gauge = Gauge(hosts.workspace(), options.session)
-    if not options.here and panes.open_beside(["window", "--here", f"--session={gauge.pin}"], VARIABLES):
-        return
-    while True:
-        usage = gauge.usage()
-        filled = round(min(usage.fraction or 0, 1) * 20)
-        bar = f"{'█' * filled}{'░' * (20 - filled)} {printable(zone.line(usage.fraction, usage.model))}"
-        # Wrapping is off for the line, so that a narrow pane does not scroll.
-        streams.write(f"\r\x1b[?7l{bar}\x1b[K\x1b[?7h" if sys.stdout.isatty() else bar + "\n")
-        time.sleep(TICK)
 
 
 def tab(options: Namespace) -> None:

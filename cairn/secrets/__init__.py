@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from cairn.secrets.rule import Rule
 
 _MAX_PASSES = 8
+_SHORT, _MAX_KNOWN = 300, 10_000
+_known_clean: set[str] = set()  # in a transcript, the same paths and commands come again and again
 _BY_STEM: dict[str, list[Rule]] = {}
 for _rule in (*rules.RULES, *commands.RULES, *assignments.RULES):
     for _stem in _rule.stems:
@@ -52,11 +54,15 @@ def _joined(spans: list[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
 
 def redact(text: str) -> str:
     """Text that is fit to store: no secret, and valid Unicode."""
+    if text in _known_clean:
+        return text
     text = well_formed(text)
     # Taking one secret out can bring the next within a pattern's reach.
     for _ in range(_MAX_PASSES):
         spans = find(text)
         if not spans:
+            if len(text) <= _SHORT and len(_known_clean) < _MAX_KNOWN:
+                _known_clean.add(text)
             break
         text = _without(spans, text)
     return text

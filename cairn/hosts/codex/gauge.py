@@ -13,6 +13,7 @@ from cairn.session.workspace import Workspace
 from cairn.support import files
 from cairn.support.fastjson import text_at
 
+TICK = 1.0  # seconds between two looks of a live display
 VARIABLES = ("CAIRN_CODEX_SESSIONS", HOST.home_variable)  # these say where the sessions are
 _LISTED = 20
 
