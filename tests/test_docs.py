@@ -18,7 +18,7 @@ ELSEWHERE = {
     "claude mcp add": "test_real_codex",
     "pipx install": "test_packaging",
     "./scripts/test": ".ci/run",
-    ".venv/bin/python -m bench.": "the tests below, test_work and test_secrets",
+    ".venv/bin/python -m bench.": "the tests below, test_work, test_guards and test_secrets",
     ".venv/bin/python -m scripts.generate": "test_plugin_files",
 }
 # What each command prints, by the start of its line. The longest start that fits counts, and "" stands for silence.
@@ -40,6 +40,8 @@ PRINTS = {
     "cairn init --share": "Commit that folder to share it.",
     "cairn list": "c1",
     "cairn render": "gotcha: Callback URLs need the slash",
+    "cairn rule add": "Added rule",
+    "cairn rule list": "guards migrations/, *.lock; calls stopped: 0",
     "cairn save": "Saved ",
     "cairn search": "Why does the oauth callback fail?",
     "cairn status": "🟢 21% ctx · gpt-5.5",

@@ -35,6 +35,8 @@ def loaded_by_a_session(user, session, log):
     hooks = [
         ("session-start", {"source": "startup"}),
         ("prompt", {"prompt": "Go on"}),
+        ("pre-tool", edit),
+        ("pre-tool", {"tool_name": "Bash", "tool_input": {"command": "git push"}}),
         ("tool", edit),
         ("subagent-start", {"agent_id": "a", "agent_type": "worker"}),
         ("stop", {}),
@@ -55,6 +57,7 @@ def loaded_by_a_session(user, session, log):
 def loaded_by_hot_calls(user):
     (user.project / "a.py").write_text("a\n")
     user.handoff(BRIEF, "earlier")
+    user.run("rule", "add", "Never push", "--command", "git push", "--path", "db/")
     loaded = loaded_by(user, "save", "--kind", "fact", "--title", "Jobs", "--body", "In a queue", "--anchor", "a.py")
     claude = Transcript(user).typed(f"Never push. The password is in {TOKEN}").said("Yes", 150_000).edited("a.py")
     loaded |= loaded_by_a_session(user, "s1", claude.ran("make test", "error: x", 2).compacted())
@@ -107,3 +110,11 @@ def test_hot_paths_stay_light(user, arguments, also_barred):
     loaded = loaded_by(user, *arguments, session_id="s2", source="startup")
     assert "cairn.config" in loaded
     assert not loaded & (SLOW | also_barred)
+
+
+def test_a_call_that_breaks_no_guard_opens_no_database(user):
+    user.run("rule", "add", "Never push", "--command", "git push", "--path", "db/*.sql")
+    call = {"session_id": "s1", "tool_name": "Bash", "tool_input": {"command": "make > db/log"}}
+    loaded_by(user, "hook", "pre-tool", **call)
+    loaded = loaded_by(user, "hook", "pre-tool", **call)
+    assert "cairn.rules.globs" in loaded and not loaded & (SLOW | {"_sqlite3"})

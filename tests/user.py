@@ -92,6 +92,12 @@ class User:
         reply = json.loads(self.hook(event, session, **payload) or "{}")
         return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
 
+    def denial(self, command, session="s1", tool="Bash", **payload):
+        """Why the call is stopped, or nothing. `command` is a script, or another tool's input."""
+        given = {"command": command} if isinstance(command, str) else command
+        reply = json.loads(self.hook("pre-tool", session, tool_name=tool, tool_input=given, **payload) or "{}")
+        return reply.get("hookSpecificOutput", {}).get("permissionDecisionReason", "")
+
     def start(self, session, source="startup", **payload):
         return self.context("session-start", session, source=source, **payload)
 

@@ -62,7 +62,13 @@ COMMON_HEADINGS = (
     "No longer in force",
 )
 AGES = ("{n} minutes ago", "{n} hours ago", "{n} days ago")
-COMMON_REMARKS = ("unverified", "branch {name}", "miscopied, the original follows: {slip}")
+COMMON_REMARKS = (
+    "unverified",
+    "unconfirmed",
+    "guards {patterns}",
+    "branch {name}",
+    "miscopied, the original follows: {slip}",
+)
 
 _REMARKED = re.compile(r"(?P<lead>- (?:\[[^\[\]]{1,40}\] ){0,4})\((?P<remarks>[^()]{1,400})\)(?: |$)")
 _BARE_TAG = re.compile(r"[<‹]/?cairn-context>")

@@ -64,6 +64,7 @@ def hand_off(
     recorded = intake.store(workspace, brief, workspace.origin(), details, strict=True)
     if in_context:
         attempt("handoff", lambda: _skip_reminders(workspace, recorded))
+    attempt("handoff", lambda: _tell_user(workspace, recorded))
     warnings = _warnings(brief, recorded)
     result = Result(
         storedDecisionId=recorded.brief_id,
@@ -122,10 +123,16 @@ def _similar(workspace: Workspace, recorded: Recorded) -> list[str]:
 
 
 def _warnings(brief: Brief, recorded: Recorded) -> list[str]:
-    warnings = recorded.warnings + errors.take_notices()
+    warnings = recorded.refusals + recorded.warnings + errors.take_notices()
     if brief.form == "summary":
         warnings.append(tr("Stored as a plain summary.") + " " + no_headings())
     return warnings
+
+
+def _tell_user(workspace: Workspace, recorded: Recorded) -> None:
+    state = State(workspace.session)
+    if state.notes and (news := intake.news_of_rules(recorded)):
+        state.leave_notice("Cairn: " + " ".join(news))
 
 
 def _skip_reminders(workspace: Workspace, recorded: Recorded) -> None:

@@ -6,18 +6,21 @@ from cairn.brief import Brief, markdown, schema
 from cairn.capture import pending
 from cairn.errors import DamagedStoreError
 from cairn.history.source import plain_name
+from cairn.i18n import tr
 from cairn.ledger import recorder
 from cairn.ledger.entry import Origin
 from cairn.ledger.recorder import Recorded
 from cairn.session.state import State
 from cairn.session.workspace import Workspace
 from cairn.support import files
-from cairn.support.text import digest
+from cairn.support.text import clip, digest
 from cairn.system import packages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
+
+_MAX_TOLD = 5
 
 
 def store(workspace: Workspace, brief: Brief, origin: Origin, details: Json, *, strict: bool) -> Recorded:
@@ -53,6 +56,15 @@ def note_in_context(workspace: Workspace, recorded: Recorded) -> None:
     state = State(workspace.session)
     if state.notes:
         state.give(list(recorded.stated), recorded.closed)
+
+
+def news_of_rules(recorded: Recorded) -> list[str]:
+    """For the user: what a brief has made binding for every session, and which rules it could not end."""
+    news = [tr('Now binding the whole project: "{text}"', text=clip(text, 200)) for text in recorded.for_project]
+    if len(news) > _MAX_TOLD:
+        more = tr("Left out: {counts}. See {commands}.", counts=len(news) - _MAX_TOLD, commands="`cairn rule list`")
+        news[_MAX_TOLD:] = [more]
+    return news + recorded.refusals[:_MAX_TOLD]
 
 
 def validation(brief: Brief) -> Json:

@@ -51,6 +51,12 @@ def _memories() -> Handlers:
     }
 
 
+def _rules() -> Handlers:
+    from cairn.cli import rules
+
+    return {"rule": rules.rule}
+
+
 def _stored_data() -> Handlers:
     from cairn.cli import stored_data
 
@@ -120,6 +126,9 @@ _HOST = _value("--host", "only this host", choices=hosts.NAMES)
 _DRY_RUN = _switch("--dry-run", "say what would be done")
 _YES = _switch("--yes", "do not ask")
 _JSON = _switch("--json", "print JSON")
+_QUOTE = _value(
+    "--quote", "in an agent's shell: the user's words, where a rule is at stake", metavar="TEXT", default=""
+)
 _ID = _value("id", "an id, or a unique prefix of one", metavar="ID")
 
 COMMANDS = {
@@ -156,7 +165,18 @@ COMMANDS = {
         _JSON,
     ),
     "get": Command(_lookups, "Show a memory, a ledger entry or a moment of history whole.", _ID, _JSON),
-    "archive": Command(_lookups, "Stop a memory or a ledger entry from being given back.", _ID),
+    "archive": Command(_lookups, "Stop a memory or a ledger entry from being given back.", _ID, _QUOTE),
+    "rule": Command(
+        _rules,
+        "Add a rule, list the standing ones, lift one, allow its next call, or accept one from the repository.",
+        _value("action", "what to do", choices=("add", "list", "lift", "allow", "accept"), type=str.lower),
+        _value("subject", "the new rule's text, or a rule's id", nargs="?", metavar="TEXT_OR_ID"),
+        _value("--command", "stop this command; may be repeated", action="append", default=[], metavar="WORDS"),
+        _value("--path", "stop changes to these files; may be repeated", action="append", default=[], metavar="GLOB"),
+        _value("--session", "bind only this session's task, not the project", metavar="ID"),
+        _QUOTE,
+        _JSON,
+    ),
     "init": Command(
         _memories,
         "Create this project's memory in .cairn/.",
@@ -185,7 +205,7 @@ COMMANDS = {
         _JSON,
     ),
     "rebuild": Command(_memories, "Rebuild the memory's index from its events."),
-    "promote": Command(_memories, "Turn a ledger decision or constraint into a memory.", _ID, _JSON),
+    "promote": Command(_memories, "Turn a ledger decision or rule into a memory, with its guard.", _ID, _JSON),
     "audit": Command(
         _stored_data,
         "Show what each compaction lost, and what Cairn gave back.",
@@ -210,6 +230,7 @@ COMMANDS = {
         _value("--session", "only this session", metavar="ID"),
         _switch("--project", "the whole project, which is the default"),
         _YES,
+        _QUOTE,
     ),
     "view": Command(
         _viewer,
@@ -223,6 +244,7 @@ COMMANDS = {
         _value("key", "the setting, or endpoints.NAME", nargs="?", metavar="KEY"),
         _value("value", "its new value", nargs="?", metavar="VALUE"),
         _switch("--project", "for this project only"),
+        _QUOTE,
     ),
     "status": Command(_zones, "Print a Codex session's zone.", _PIN),
     "window": Command(
@@ -253,6 +275,7 @@ COMMANDS = {
         _DRY_RUN,
         _switch("--purge", "also erase the ledger, history and settings of every project"),
         _YES,
+        _QUOTE,
     ),
     "doctor": Command(
         _setup,

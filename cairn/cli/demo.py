@@ -79,6 +79,15 @@ def run(options: Namespace) -> None:
         if "hookSpecificOutput" not in reply:
             raise CairnError(tr("The demo's hooks gave nothing back. Run `cairn doctor`."))
         _scene(tr("4. The next session starts with:"), reply["hookSpecificOutput"]["additionalContext"])
+        _stop_a_call(stage)
+
+
+def _stop_a_call(stage: _Stage) -> None:
+    added = stage.send("rule", "add", "Never push without asking", "--command", "git push")
+    command = "make test && git push origin main"
+    reply = json.loads(stage.send("hook", "pre-tool", tool_name="Bash", tool_input={"command": command}))
+    reason = reply["hookSpecificOutput"]["permissionDecisionReason"]
+    _scene(tr("5. You set a rule, and the agent forgets it:"), added, f"$ {command}", reason)
 
 
 def _scene(title: str, *outputs: str) -> None:

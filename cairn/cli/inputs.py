@@ -1,9 +1,11 @@
-"""Text that a command is given in a file or on standard input, and answers to its questions."""
+"""Text that a command is given in a file or on standard input, answers to its questions, and quotes."""
 
 from __future__ import annotations
 
 import sys
+from argparse import Namespace
 
+from cairn import hosts
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.support import files
@@ -26,6 +28,12 @@ def read_text(path: str | None, limit: int) -> str:
     if "\0" in text:
         raise CairnError(tr("{name} is neither UTF-8 nor UTF-16 with a BOM. Save it as UTF-8.", name=name))
     return text
+
+
+def agents_quote(options: Namespace) -> str | None:
+    """None if the user runs the command in person, and so needs no quote."""
+    quote: str = options.quote
+    return quote if hosts.is_agents_shell() else None
 
 
 def ask(question: str) -> str:

@@ -38,9 +38,11 @@ def get(options: Namespace) -> None:
 
 
 def archive(options: Namespace) -> None:
+    from cairn.cli import inputs
     from cairn.reports import lookup
 
-    output.show(tr("Archived {id}.", id=lookup.archive(hosts.workspace(), options.id)))
+    archived = lookup.archive(hosts.workspace(), options.id, inputs.agents_quote(options))
+    output.show(tr("Archived {id}.", id=archived))
 
 
 def report_damage(workspace: Workspace) -> None:

@@ -38,9 +38,12 @@ def save(options: Namespace) -> None:
 
 def promote(options: Namespace) -> None:
     from cairn.reports import lookup
+    from cairn.rules import sharing
 
     workspace = hosts.workspace()
-    _report(memories.promote(workspace, lookup.entry(workspace, options.id)), options)
+    entry = lookup.entry(workspace, options.id)
+    promoted = sharing.promote if entry.kind == "constraint" else memories.promote
+    _report(promoted(workspace, entry), options)
 
 
 def render(options: Namespace) -> None:

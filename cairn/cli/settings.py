@@ -8,6 +8,7 @@ from argparse import ArgumentError, Namespace
 from cairn import config, hosts
 from cairn.errors import CairnError
 from cairn.i18n import tr
+from cairn.rules import book
 from cairn.system import streams
 from cairn.writers import endpoints
 
@@ -32,6 +33,9 @@ def _setting(action: str, key: str, options: Namespace) -> None:
         value = None
         if action == "set":
             value = config.parse_setting(key, options.value)
+        if key == "enabled" and value is False and hosts.is_agents_shell():
+            guarded = workspace.ledger.guarded(of_all_projects=not options.project)
+            book.tell(workspace, book.before_ending(workspace, guarded, options.quote))
         if options.project:
             workspace.project.store_setting(key, value)
         else:

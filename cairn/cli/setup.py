@@ -14,6 +14,7 @@ from cairn.i18n import tr
 from cairn.install import doctor as examination
 from cairn.install import installer
 from cairn.manage import moved_projects
+from cairn.rules import book
 from cairn.system import streams
 
 
@@ -29,6 +30,10 @@ def install(options: Namespace) -> None:
 
 
 def uninstall(options: Namespace) -> None:
+    if hosts.is_agents_shell() and not options.dry_run:
+        workspace = hosts.workspace()
+        book.before_ending(workspace, workspace.ledger.guarded(of_all_projects=True), options.quote)
+        workspace.close()
     if options.purge and not options.dry_run:
         inputs.confirm(tr("Erase every project's ledger and history in {path}?", path=paths.home()), options.yes)
     installer.uninstall(Steps(streams.show, dry_run=options.dry_run), options.host, purge=options.purge)

@@ -14,6 +14,7 @@ from cairn.ledger import exchange
 from cairn.manage import erase, ledger_files
 from cairn.reports.audit import audit as audit_reports
 from cairn.reports.audit import fate_names, kind_names
+from cairn.rules import book
 from cairn.support.text import clip
 from cairn.system import streams
 
@@ -45,10 +46,17 @@ def forget(options: Namespace) -> None:
     if options.session is not None and (options.project or not options.session.strip()):
         raise CairnError(tr("Name one session, or pass --project."))
     session = erase.session_named(workspace, hosts.every(), options.session) if options.session else ""
+    guarded = (
+        [rule for rule in workspace.ledger.guarded() if session in ("", rule.session)]
+        if hosts.is_agents_shell()
+        else []
+    )
+    notice = book.before_ending(workspace, guarded, options.quote)
     what = tr("session {id}", id=session) if session else tr("all of {path}", path=workspace.project.main_worktree)
     inputs.confirm(tr("Erase {what} from Cairn's ledger and history, for good?", what=what), options.yes)
     for copy in erase.forget(workspace, hosts.every(), session):
         streams.warn(tr("{path} is a damaged copy that may still hold some of it.", path=copy))
+    book.tell(workspace, notice)
     streams.show(tr("Erased {what}. The host's transcripts and the project's .cairn folder are untouched.", what=what))
 
 

@@ -48,6 +48,10 @@ def project_folder() -> str:
     return ""
 
 
+def is_agents_shell() -> bool:
+    return any(os.environ.get(host.session_variable) for host in every())
+
+
 def workspace(folder: str = "", session: str = "") -> Workspace:
     """For a command. One that an agent runs belongs to that agent's session."""
     host, session = _caller(session)

@@ -54,6 +54,9 @@ class Adapter(Host):
         output: Json = {}
         if reply.notice:
             output["systemMessage"] = reply.notice
+        if reply.denial:
+            decision = {"permissionDecision": "deny", "permissionDecisionReason": reply.denial}
+            output["hookSpecificOutput"] = {"hookEventName": "PreToolUse", **decision}
         if reply.context and call.event in _TAKES_CONTEXT:
             name = _TAKES_CONTEXT[call.event]
             if text_at(payload, "hook_event_name") == name + "Failure":

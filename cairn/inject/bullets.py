@@ -6,6 +6,7 @@ import time
 
 from cairn.brief import KINDS, render, text_key
 from cairn.i18n import age_of, tr
+from cairn.support.text import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +27,10 @@ def bullet(entry: Entry, *remarks: str) -> str:
     said = list(remarks)
     if entry.data.get("check") == "unverified":
         said.append(tr("unverified"))
+    if entry.data.get("by") == "unconfirmed":
+        said.append(tr("unconfirmed"))
+    if entry.is_guarded:
+        said.append(tr("guards {patterns}", patterns=clip(", ".join(entry.guarded_patterns), 200)))
     said += [tr("miscopied, the original follows: {slip}", slip=slip) for slip in entry.data.get("originals", ())]
     return render.bullet(bucket, item, "; ".join(filter(None, said)))
 

@@ -123,9 +123,7 @@ def for_subagent(workspace: Workspace, limit: int) -> str:
 
 
 def binding(workspace: Workspace) -> list[str]:
-    """The holders of the constraints that bind the calling session, its own first."""
-    own = [holders.chain(workspace.session), holders.heir(workspace.session)]
-    return own if workspace.project.is_home else [*own, holders.PROJECT]
+    return holders.binding(workspace.session, is_home=workspace.project.is_home)
 
 
 def _standing(workspace: Workspace, pick: Selection) -> list[Section]:

@@ -24,7 +24,8 @@ def section(workspace: Workspace, rank: int, given: list[str]) -> tuple[Section,
     notes, count = workspace.memory.glance(lambda index: (page.most_useful(index, root), index.state["count"]))
     if not workspace.memory.is_behind:
         page.write(workspace.memory.folder, page.text_of(notes, count))
-    news = [Item(_key(note), page.line(note)) for note in notes if _key(note) not in given]
+    as_rules = workspace.ledger.shared_as() if any(note.is_rule for note in notes) else set()
+    news = [Item(_key(note), page.line(note)) for note in notes if _key(note) not in given and note.id not in as_rules]
     unread = count - len(notes) if news else 0
     return Section(_title(), news, rank, workspace.host.hint("search"), unread), [
         *filter(given.__contains__, map(_key, notes))

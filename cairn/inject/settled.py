@@ -24,6 +24,8 @@ class Settled:
 
     def covers(self, entry: Entry) -> bool:
         """Whether the summary holds, replaces or ends the entry."""
+        if entry.is_guarded:  # no summary ends it, nor tells of its guard
+            return False
         if self._outdating.ends(entry):
             return True
         if entry.kind == "verbatim":

@@ -57,6 +57,14 @@ class Entry:
     def is_task_constraint(self) -> bool:
         return self.kind == "constraint" and self.data.get("scope") != "project"
 
+    @property
+    def guarded_patterns(self) -> list[str]:
+        return [*self.data.get("commands", ()), *self.data.get("paths", ())]
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.kind == "constraint" and bool(self.guarded_patterns)
+
     def as_json(self) -> Json:
         return {
             "id": self.id,

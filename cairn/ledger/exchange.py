@@ -17,7 +17,7 @@ from cairn.support import fastjson
 
 HEADER = {"format": "cairn-ledger", "version": 1}
 _TEXTS = ("id", "kind", "target", "brief", "text", "worktree", "branch", "session", "host")
-_LISTS = ("alternatives", "supersedes", "originals", "problems")
+_LISTS = ("alternatives", "supersedes", "originals", "problems", "commands", "paths", "allowed_for", "used_messages")
 
 
 def export(ledger: Ledger) -> Iterator[str]:

@@ -22,6 +22,12 @@ def adopter(session: str) -> str:
     return "adopter:" + session
 
 
+def binding(session: str, *, is_home: bool) -> list[str]:
+    """The holders of the constraints that bind a session, its own first. The home folder is no common project."""
+    own = [chain(session), heir(session)]
+    return own if is_home else [*own, PROJECT]
+
+
 def stating_sessions(names: list[str]) -> set[str]:
     """Of an entry's holders, the sessions that stated it for a task of their own."""
     sessions = [name.removeprefix(chain("")) for name in names if name.startswith(chain(""))]

@@ -32,6 +32,8 @@ class Recorded:
         self.stated: dict[str, str] = {}  # the kind of each entry that the brief holds, by id
         self.added: list[str] = []  # the ids of those that are new
         self.closed: list[str] = []
+        self.for_project: list[str] = []  # the texts of the constraints that it has made the whole project's
+        self.refusals: list[str] = []  # a sentence for each guarded rule that it tried to end
         self.warnings: list[str] = []
 
     @property
@@ -56,11 +58,17 @@ def mark(ledger: Ledger, kind: str, entry: Entry, origin: Origin, **data: object
         fold.Tables(ledger.database, ledger.project).append(fold.Row(kind, origin, target=entry.id, data=data))
 
 
+def end(ledger: Ledger, entry: Entry, origin: Origin) -> None:
+    """Only for this session, if a parallel one has stated the same thing for itself."""
+    with ledger.database:
+        is_shared = _is_shared_with_parallel_session(ledger.holders_of(entry), origin.session)
+        mark(ledger, "release" if is_shared else "end", entry, origin)
+
+
 def inherit(ledger: Ledger, predecessor: str, origin: Origin) -> None:
-    """Binds a cleared or forked session to the task constraints that its predecessor stated."""
+    """Binds a cleared or forked session to the task constraints that its predecessor passes on."""
     taken = {entry.id for entry in ledger.held(holders.heir(origin.session), "constraint")}
-    stated = ledger.held(holders.chain(predecessor), "constraint")
-    if passed_on := [entry for entry in stated if entry.is_task_constraint and entry.id not in taken]:
+    if passed_on := [entry for entry in ledger.passed_on_by(predecessor) if entry.id not in taken]:
         with ledger.database:
             for entry in passed_on:
                 mark(ledger, "inherit", entry, origin)
@@ -118,8 +126,10 @@ class _Recording:
 
     def _store_bucket(self, brief: Brief, bucket: str) -> None:
         for number, item in enumerate(brief.items_in(bucket), 1):
-            replaced = self._replaced_by(item, bucket, number)
-            self._store_item(bucket, item, replaced)
+            replaced = [old for old in self._replaced_by(item, bucket, number) if not self._stands_guard(old)]
+            discarded = self._ledger.get(item["id"]) if bucket == "discarded" and "id" in item else None
+            if not (discarded and self._stands_guard(discarded)):
+                self._store_item(bucket, item, replaced)
 
     def _store_item(self, bucket: str, item: Item, replaced: list[Entry]) -> None:
         """An item that has an entry's id ends that entry if it is under Discarded, and otherwise restates it."""
@@ -167,6 +177,8 @@ class _Recording:
         entry_id = self._append(kind, text=text, data=data)
         self._result.stated[entry_id] = kind
         self._result.added.append(entry_id)
+        if kind == "constraint" and data["scope"] == "project":
+            self._result.for_project.append(text)
         return entry_id
 
     def _restate(self, entry: Entry, data: Json) -> None:
@@ -176,6 +188,10 @@ class _Recording:
             was_missing = name not in entry.data and name not in ("status", "check")
             if was_missing or value in _PROMOTIONS:
                 news[name] = value
+        if entry.is_guarded:
+            news.pop("scope", None)  # its guard must not spread to other sessions on a brief's word
+        if entry.is_task_constraint and news.get("scope") == "project":
+            self._result.for_project.append(entry.text)
         if news or entry.id not in self._result.stated:
             self._append("restate", target=entry.id, data=news)
         self._result.stated[entry.id] = entry.kind
@@ -203,21 +219,32 @@ class _Recording:
             return
         self._result.stated.pop(entry.id, None)
         self._result.closed.append(entry.id)
-        if self._is_shared_with_parallel_session(holding):
+        if _is_shared_with_parallel_session(holding, self._origin.session):
             self._append("release", target=entry.id)
         elif how == "supersede":
             self._append("supersede", target=entry.id, data={"superseded_by": successor})
         else:
             self._append("end", target=entry.id, data={"ended_by": successor})
 
-    def _is_shared_with_parallel_session(self, holding: list[str]) -> bool:
-        if holders.PROJECT in holding or holders.heir(self._origin.session) in holding:
-            return False
-        return self._chain in holding and len(holders.stating_sessions(holding)) > 1
+    def _stands_guard(self, entry: Entry) -> bool:
+        """No brief ends a guarded rule, because nothing shows that the user wanted that."""
+        if entry.is_guarded and entry.is_current:
+            problem = tr(
+                "Rule {id} has a guard, so it stands. Only the rule tool lifts it, with the user's words.", id=entry.id
+            )
+            self._result.refusals.append(problem)
+            return True
+        return False
 
     def _append(self, kind: str, *, text: str = "", data: Json | None = None, target: str = "") -> str:
         row = fold.Row(kind, self._origin, text=text, data=data, target=target, brief=self._result.brief_id)
         return self._tables.append(row)
+
+
+def _is_shared_with_parallel_session(holding: list[str], session: str) -> bool:
+    if holders.PROJECT in holding or holders.heir(session) in holding:
+        return False
+    return holders.chain(session) in holding and len(holders.stating_sessions(holding)) > 1
 
 
 def _data_of(bucket: str, item: Item) -> Json:

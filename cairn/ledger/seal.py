@@ -28,6 +28,11 @@ def holds(path: str) -> bool:
         return False
 
 
+def stamp(path: str) -> str:
+    """Changes with every write to the ledger. Empty if there is none."""
+    return " ".join(_stamp(file) for file in (path, path + COPY) if os.path.exists(file))
+
+
 def last_seq(path: str) -> int:
     """The number of the last row that the copy had when it was sealed."""
     first = "".join(_read(path)[:1])
@@ -50,5 +55,9 @@ def _read(path: str) -> list[str]:
 
 
 def _stamps(path: str) -> list[str]:
-    statuses = (os.stat(path), os.stat(path + COPY))
-    return [f"{each.st_ino}:{each.st_size}:{each.st_mtime_ns}:{each.st_ctime_ns}" for each in statuses]
+    return [_stamp(path), _stamp(path + COPY)]
+
+
+def _stamp(file: str) -> str:
+    status = os.stat(file)
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"

@@ -34,6 +34,8 @@ _LASTING = f"""SELECT {Entry.COLUMNS}
     CROSS JOIN ledger_holds h ON h.entry = lasting.entry AND h.holder = '{holders.PROJECT}'
     CROSS JOIN ledger_status s ON s.entry = h.entry CROSS JOIN ledger_rows r ON r.seq = h.entry
     WHERE h.place > ?2 ORDER BY lasting.is_tagged DESC, h.place DESC LIMIT ?3"""
+_MAY_BE_GUARDED = """s.kind = 'constraint' AND s.status IN ('accepted', 'proposed')
+    AND (instr(s.data, '"commands":') OR instr(s.data, '"paths":'))"""
 _PLACE = -3
 _OCCASION = slice(-2, None)  # the time and the brief, which the entries that were stated together share
 _BEFORE_ANY_ROW = "-"
@@ -169,6 +171,24 @@ class Ledger:
             WHERE project = ? AND seq > ? AND kind IN ('supersede', 'end', 'archive')"""
         closed = {target for (target,) in self._rows(sql, self.project, after)}
         return [entry for entry_id in ids if entry_id in closed and (entry := self.get(entry_id))]
+
+    def guarded(self, *, of_all_projects: bool = False) -> list[Entry]:
+        """The standing constraints that have a guard, of every task."""
+        if of_all_projects:
+            found = self._select(f"{_ENTRIES} WHERE {_MAY_BE_GUARDED}")
+        else:
+            found = self._select(f"{_ENTRIES} WHERE s.project = ? AND {_MAY_BE_GUARDED} ORDER BY r.seq", self.project)
+        return [entry for entry in found if entry.is_guarded]
+
+    def shared_as(self) -> set[str]:
+        """The ids of the memories that stand here as rules, because the user promoted or accepted them."""
+        return {rule.data["memory"] for rule in self.held(holders.PROJECT, "constraint") if "memory" in rule.data}
+
+    def passed_on_by(self, session: str) -> list[Entry]:
+        """The task constraints that it stated, and the guarded ones that it inherited: those end only when lifted."""
+        inherited = [entry for entry in self.held(holders.heir(session), "constraint") if entry.is_guarded]
+        entries = self.held(holders.chain(session), "constraint") + inherited
+        return list({entry.id: entry for entry in entries if entry.is_task_constraint}.values())
 
     def unvalidated(self) -> list[Entry]:
         sql = f"""{_ENTRIES} WHERE s.project = ? AND s.kind = 'brief' AND instr(s.data, '"validation":"unvalidated"')"""

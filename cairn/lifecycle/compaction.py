@@ -129,7 +129,7 @@ def _keep(workspace: Workspace, call: Call, state: State) -> str:
     if brief.is_over_limit:
         return tr("The brief has more than {n} items, so Cairn kept it as a plain summary.", n=MAX_ITEMS)
     kept = bullets.tally(recorded.counts) or tr("the summary (it held no brief)")
-    return tr("Cairn kept {what}.", what=kept)
+    return " ".join([tr("Cairn kept {what}.", what=kept), *intake.news_of_rules(recorded)])
 
 
 def _put_aside(workspace: Workspace, summary: str, origin: Origin, error: Exception) -> str:

@@ -67,6 +67,14 @@ def _end_session(workspace: Workspace, call: Call, state: State) -> Reply:
     return Reply()
 
 
+def _check_tool_call(workspace: Workspace, call: Call, state: State) -> Reply:
+    if not (call.command or call.edited):
+        return Reply()
+    from cairn.lifecycle import before_tool
+
+    return before_tool.check(workspace, call)
+
+
 def _nothing(workspace: Workspace, call: Call, state: State) -> Reply:
     return Reply()
 
@@ -76,7 +84,7 @@ _FOR_MAIN_AGENT: dict[str, Handler] = {
     "pre-compact": _ask_for_brief,
     "post-compact": _store_brief,
     "prompt": mid_turn.for_main_agent,
-    "pre-tool": _nothing,  # the host's adapter answers it
+    "pre-tool": _check_tool_call,
     "tool": mid_turn.for_main_agent,
     "stop": _end_turn,
     "subagent-start": mid_turn.constraints_for_subagent,
@@ -86,6 +94,7 @@ _FOR_MAIN_AGENT: dict[str, Handler] = {
 _FOR_SUBAGENT: dict[str, Handler] = {
     "post-compact": mid_turn.note_subagent_compaction,
     "prompt": mid_turn.for_subagent,
+    "pre-tool": _check_tool_call,
     "tool": mid_turn.for_subagent,
     "subagent-start": mid_turn.constraints_for_subagent,
     "subagent-stop": _preview_summary,
@@ -99,7 +108,7 @@ def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply |
     workspace = Workspace(_project_of(call, state), host, call.session, host_named, PATIENCE)
     i18n.use(workspace.settings["lang"])
     if not workspace.settings["enabled"]:
-        return _while_off(workspace, call)
+        return _while_off(workspace, call, state)
     _note_switched_on(workspace, call)
     if call.agent:
         _log_problems(workspace, call)
@@ -142,8 +151,8 @@ def _log_problems(workspace: Workspace, call: Call) -> list[str]:
     return problems
 
 
-def _while_off(workspace: Workspace, call: Call) -> Reply | None:
-    """Nothing is said, unless it is an unreadable setting that switched Cairn off."""
+def _while_off(workspace: Workspace, call: Call, state: State) -> Reply | None:
+    """Nothing is said, unless an unreadable setting has switched Cairn off, or the agent has just now."""
     if call.transcript:
         from cairn.session import withheld
 
@@ -151,6 +160,8 @@ def _while_off(workspace: Workspace, call: Call) -> Reply | None:
     if call.event == "session-start" and workspace.settings.problems and not config.is_switched_off():
         problem = workspace.settings.problems[0]
         return Reply(notice=tr("Cairn is off until this is corrected: {problem}", problem=problem))
+    if call.event == "tool" and not call.agent and state.notes.get("notice"):
+        return Reply(notice=mid_turn.unseen_notice(state))
     return None
 
 

@@ -9,7 +9,6 @@ from cairn.capture import pending
 from cairn.errors import CairnError, attempt
 from cairn.i18n import tr
 from cairn.inject import compose
-from cairn.ledger import holders
 from cairn.session import history_sync, recent
 from cairn.session.host import Call, Reply
 from cairn.session.state import State
@@ -51,9 +50,18 @@ def begin(workspace: Workspace, call: Call, state: State) -> Reply:
 
     attempt(call.event, remember)
     reply = Reply(injection.text)
+    attempt(call.event, lambda: _mention_proposed_rules(workspace, call, reply))
     if workspace.memory_wants_rebuild:
         reply.rebuild_in = workspace.project.worktree
     return reply
+
+
+def _mention_proposed_rules(workspace: Workspace, call: Call, reply: Reply) -> None:
+    """Not in a headless run, where the one notice would reach nobody."""
+    if workspace.memory and not workspace.host.is_headless(call.transcript):
+        from cairn.rules import proposals
+
+        reply.notice = proposals.notice(workspace)
 
 
 def _catch_up(workspace: Workspace, call: Call) -> str:
@@ -110,7 +118,7 @@ def _for_new_session(workspace: Workspace, call: Call, state: State, predecessor
 
 
 def inherit(workspace: Workspace, predecessor: str) -> None:
-    if workspace.ledger.held(holders.chain(predecessor), "constraint", 1):
+    if workspace.ledger.passed_on_by(predecessor):
         from cairn.ledger import recorder
 
         recorder.inherit(workspace.ledger, predecessor, workspace.origin())

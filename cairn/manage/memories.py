@@ -31,12 +31,17 @@ class _Outcome:
     similar: list[Note]
 
 
-def save(workspace: Workspace, kind: str, fields: dict[str, str], relative_to: str = "") -> Json:
-    """`fields` has a title and a body, and perhaps why, topic and anchor. The first save creates `.cairn`."""
+def save(
+    workspace: Workspace, kind: str, fields: dict[str, str], relative_to: str = "", extra: Json | None = None
+) -> Json:
+    """`fields` has a title and a body, and perhaps why, topic and anchor. `extra` are further keys for the event.
+
+    The first save creates `.cairn`.
+    """
     fields = {name: well_formed(fields.get(name) or "").replace("\r\n", "\n").strip() for name in _LIMITS}
     _check(kind, fields)
     root = workspace.project.worktree
-    record = _new_record(kind, fields)
+    record = {**_new_record(kind, fields), **(extra or {})}
     if fields["anchor"]:
         record.update(anchors.describe(root, fields["anchor"], relative_to or root))
     note = Note(record)
@@ -103,7 +108,7 @@ def archive(workspace: Workspace, note: Note) -> None:
         store_of(workspace).change(lambda index: ([_archival(note)], None))
 
 
-def promote(workspace: Workspace, entry: Entry) -> Json:
+def promote(workspace: Workspace, entry: Entry, topic: str = "", extra: Json | None = None) -> Json:
     kind = {"decision": "decision", "constraint": "convention"}.get(entry.kind)
     if not kind or not entry.is_current:
         raise CairnError(tr("{id} is not a current decision or constraint.", id=entry.id))
@@ -115,7 +120,8 @@ def promote(workspace: Workspace, entry: Entry) -> Json:
     if len(body) > MAX_BODY:  # what does not fit continues in `why`
         why.insert(0, "…" + body[MAX_BODY - 1 :])
         body = body[: MAX_BODY - 1] + "…"
-    return save(workspace, kind, {"title": clip(entry.text, MAX_TITLE), "body": body, "why": " ".join(why)})
+    fields = {"title": clip(entry.text, MAX_TITLE), "body": body, "why": " ".join(why), "topic": topic}
+    return save(workspace, kind, fields, extra=extra)
 
 
 def stale(workspace: Workspace) -> list[Note]:

@@ -126,6 +126,22 @@ TOOLS = {
         _returns(id=_TEXT, status=_TEXT),
         writes=True,
     ),
+    "rule": _tool(
+        "Call when the user states or lifts a rule that outlasts the request. quote: their exact words. Calls that "
+        'match commands ("git push") or change paths (gitignore globs) are stopped; allow lets one through.',
+        _object(
+            "action",
+            action=_choice("add", "lift", "allow", "list"),
+            text=_TEXT,
+            quote=_TEXT,
+            commands=_TEXTS,
+            paths=_TEXTS,
+            scope=_choice("task", "project"),
+            id=_TEXT,
+        ),
+        _object(id=_TEXT, message=_TEXT, rules=_list(_returns(id=_TEXT, text=_TEXT, scope=_TEXT))),
+        writes=True,
+    ),
     "decision_log": _tool(
         "Decisions and briefs, newest first. since, until: ISO 8601.",
         _object(
@@ -203,6 +219,7 @@ def listed() -> list[Json]:
 def instructions() -> str:
     """Codex shows its model only the first 250 characters or so, and no skill's description."""
     return tr(
-        '"Cairn resume": call resume and go on from it. "Cairn Handoff": call handoff with a Markdown brief. '
-        '"Cairn Help": skill cairn:help. Also: search, get, save, archive, decision_log, context_status, host_status.'
+        '"Cairn resume": call resume and go on. "Cairn Handoff": call handoff with a Markdown brief. '
+        'User states or lifts a lasting rule: call rule. "Cairn Help": skill cairn:help. '
+        "Also: search, get, save, archive, decision_log, context_status, host_status."
     )

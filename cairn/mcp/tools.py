@@ -100,7 +100,24 @@ def save(workspace: Workspace, given: Json) -> Json:
 def archive(workspace: Workspace, given: Json) -> Json:
     from cairn.reports import lookup
 
-    return {"id": lookup.archive(workspace, given["id"]), "status": "archived"}
+    return {"id": lookup.archive(workspace, given["id"], quote=""), "status": "archived"}
+
+
+def rule(workspace: Workspace, given: Json) -> Json:
+    from cairn.reports import lookup
+    from cairn.rules import book, draft
+
+    action, quote = given["action"], given.get("quote", "")
+    if action == "list":
+        return {"rules": [book.described(each) for each in book.binding(workspace)]}
+    if action == "add":
+        text, scope = given.get("text", ""), given.get("scope", "task")
+        guard = given.get("commands", []), given.get("paths", [])
+        return dict(book.add(workspace, draft.checked(text, scope, *guard, workspace.project.worktree), quote))
+    if not given.get("id"):
+        raise CairnError(tr("{action} needs the rule's id. The action list shows them.", action=action))
+    change = book.lift if action == "lift" else book.allow
+    return dict(change(workspace, lookup.entry(workspace, given["id"]), quote))
 
 
 def decision_log(workspace: Workspace, given: Json) -> Json:

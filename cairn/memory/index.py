@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from cairn.memory.note import Note
+from cairn.memory.note import RULE_TOPIC, Note
 from cairn.support import fastjson
 from cairn.support.text import well_formed
 from cairn.system.database import Database
@@ -59,6 +59,8 @@ _KEPT = (
     "anchor_lines_bytes",
     "anchor_lines_edges",
 )
+_GUARD = ("rule_commands", "rule_paths")
+_MAX_RULES = 200
 _PUNCTUATION = bytes.maketrans(b".,;:!?()`'\"", b" " * 11)
 
 
@@ -127,6 +129,10 @@ class Index:
     def on_topic(self, topic: str) -> list[Note]:
         return self._select("status = 'current' AND topic != '' AND topic = ?", topic)
 
+    def rules(self) -> list[Note]:
+        condition = "status = 'current' AND topic != '' AND topic >= ? AND topic < ? ORDER BY topic LIMIT ?"
+        return [note for note in self._select(condition, RULE_TOPIC, RULE_TOPIC + "\uffff", _MAX_RULES) if note.is_rule]
+
     def same_as(self, note: Note) -> Note | None:
         alike = self._select("status = 'current' AND fingerprint = ?", _crc(note.content))
         return next((other for other in alike if other.content == note.content), None)
@@ -162,7 +168,12 @@ class Index:
         return list({seq for (seq,) in closed})
 
     def _insert(self, seq: int, event: Json) -> Note:
+        from cairn import secrets
+
         kept = {key: value for key, value in event.items() if key in _KEPT + _TEXTS and _is_flat(value)}
+        for key in _GUARD:
+            if key in event:
+                kept[key] = [well_formed(secrets.redact(text)) for text in fastjson.strings_in(event[key])]
         note = Note({key: well_formed(value) if isinstance(value, str) else value for key, value in kept.items()})
         self.database.run(
             "INSERT OR REPLACE INTO notes VALUES (?, ?, 'current', ?, ?, ?, ?, ?)",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cairn.support import clock
-from cairn.support.fastjson import text_at
+from cairn.support.fastjson import strings_in, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 
 KINDS = ("gotcha", "convention", "decision", "fact")
+RULE_TOPIC = "rule/"  # begins the topic of a promoted rule, so that the index finds them at once
 MAX_TITLE, MAX_BODY, MAX_WHY, MAX_TOPIC = 200, 500, 2000, 200
 
 
@@ -60,9 +61,22 @@ class Note:
         return f"{self.anchor}:{self.lines[0]}-{self.lines[1]}" if self.lines else self.anchor
 
     @property
+    def is_rule(self) -> bool:
+        return self.topic.startswith(RULE_TOPIC) and "rule_commands" in self.record
+
+    @property
+    def rule_commands(self) -> list[str]:
+        return strings_in(self.record.get("rule_commands"))
+
+    @property
+    def rule_paths(self) -> list[str]:
+        return strings_in(self.record.get("rule_paths"))
+
+    @property
     def content(self) -> str:
         """Equal for an exact repeat."""
-        return "\0".join([self.kind, self.title, self.body, self.why, self.topic, self.place])
+        guard = self.rule_commands + self.rule_paths if self.is_rule else []
+        return "\0".join([self.kind, self.title, self.body, self.why, self.topic, self.place, *guard])
 
     def as_json(self) -> NoteJson:
         return {

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 HOOK_BYTES = 64 << 10  # as much of the file as a hook will parse
+_INDEX_VERSION = 2  # raise it when the index keeps more of an event, and every index is rebuilt
 PATIENCE = 60.0  # another process may be rebuilding a very large index
 
 
@@ -212,4 +213,4 @@ class Store:
         return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
     def _identity(self) -> str:
-        return f"{os.stat(self._database.path).st_ino} {self.folder}"
+        return f"{os.stat(self._database.path).st_ino} {self.folder} {_INDEX_VERSION}"

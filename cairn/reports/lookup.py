@@ -12,6 +12,7 @@ from cairn.ledger.entry import Entry
 from cairn.manage import memories
 from cairn.memory import anchors
 from cairn.memory.note import Note
+from cairn.rules import book
 from cairn.session.workspace import Workspace
 from cairn.support.text import clip, well_formed
 
@@ -39,11 +40,13 @@ def get(workspace: Workspace, name: str) -> Json:
     return {"source": "ledger", **found.as_json()}
 
 
-def archive(workspace: Workspace, name: str) -> str:
-    """Returns the whole id."""
+def archive(workspace: Workspace, name: str, quote: str | None) -> str:
+    """Returns the whole id. A guarded rule needs an agent's `quote`, which is None if the user acts in person."""
     found = _anywhere(workspace, name)
     if isinstance(found, Note):
         memories.archive(workspace, found)
+    elif found.kind == "constraint" and found.is_current:
+        book.lift(workspace, found, quote, how="archive")
     elif found.status != "archived":
         _archive_entry(workspace, found)
     return found.id

@@ -23,7 +23,8 @@ class Call:
         self.agent = ""  # empty for the main agent
         self.cause = ""  # why the session starts or ends, or what set off the compaction
         self.summary = ""
-        self.edited: list[str] = []  # the files that a tool call changed
+        self.edited: list[str] = []  # the files that a tool call changed, or is about to
+        self.command = ""  # the shell script that a tool call is about to run
         self.context_tokens: float | None = None
         self.setup: Json = {}  # what the call tells of the session's window, to be kept in its notes
 
@@ -34,6 +35,7 @@ class Reply:
     def __init__(self, context: str = "", notice: str = "") -> None:
         self.context = context
         self.notice = notice
+        self.denial = ""  # why the tool call must not run
         self.rebuild_in = ""  # a project whose memory index is too far behind for a hook to catch up
 
 

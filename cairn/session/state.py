@@ -6,7 +6,7 @@ import os
 
 from cairn import paths
 from cairn.support import fastjson, files
-from cairn.support.text import digest
+from cairn.support.text import digest, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,6 +58,7 @@ if TYPE_CHECKING:
 MAX_FILES = 600
 MAX_AGENTS = 50
 MAX_GIVEN = 1000
+MAX_NOTICES = 20
 MAIN_AGENT = ""
 
 
@@ -113,6 +114,12 @@ class State:
             self.notes["main"] = project.lasting_folder
             self.notes["host"] = host
             self.notes["transcript"] = transcript
+
+    def leave_notice(self, line: str) -> None:
+        """For the next hook to show the user, after those that wait."""
+        with self as notes:
+            waiting = notes.get("notice", "").splitlines()[-MAX_NOTICES:]
+            notes["notice"] = "\n".join([*waiting, printable(line)])
 
     def has_said(self, agent: str, what: str) -> bool:
         return what in self.notes.get("said", {}).get(agent, ())
@@ -202,7 +209,9 @@ class Compaction:
         self._state.update(summary=summary)
 
     def end(self, notice_for_next_hook: str) -> None:
-        self._state.update(compacting=False, summary="", notice=notice_for_next_hook)
+        self._state.update(compacting=False, summary="")
+        if notice_for_next_hook:
+            self._state.leave_notice(notice_for_next_hook)
 
     def end_with_injection_due(self) -> None:
         with self._state as notes:

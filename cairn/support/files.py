@@ -131,6 +131,15 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def nearest_with(name: str, folder: str) -> str:
+    """The folder, or the nearest above it, that holds that name. Nothing if none does."""
+    while not os.path.lexists(os.path.join(folder, name)):
+        if folder == os.path.dirname(folder):
+            return ""
+        folder = os.path.dirname(folder)
+    return folder
+
+
 class Lock:
     """An exclusive lock between processes. The system frees it when its holder dies."""
 

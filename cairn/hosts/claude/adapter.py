@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cairn.hosts.claude.content import EDITING_TOOLS, edited_path
+from cairn.hosts.claude.content import EDITING_TOOLS, SHELL_TOOLS, edited_path
 from cairn.hosts.protocol import Adapter
 from cairn.session.host import Call, Introduction, Reply
 from cairn.support.fastjson import dumps, number_at, text_at
@@ -68,12 +68,14 @@ class Claude(Adapter):
             path = edited_path(payload.get("tool_input"))
             if path:
                 call.edited = [path]
+        if payload.get("tool_name") in (*SHELL_TOOLS, "Monitor"):
+            call.command = text_at(payload, "tool_input", "command")
         return call
 
     def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
         if call.event in ("pre-compact", "post-compact"):  # these take plain text only
             return reply.context or reply.notice
-        if call.event == "pre-tool":
+        if call.event == "pre-tool" and not reply.denial:
             return _approval(call, payload)
         if call.event == "session-start" and os.environ.get("CLAUDE_PLUGIN_ROOT"):
             from cairn.hosts.claude import setup_offer

@@ -45,10 +45,13 @@ class Codex(Adapter):
             from cairn.hosts.codex import launch
 
             call.setup.update(started_in=call.folder, profile=launch.profile())
-        if payload.get("tool_name") == "apply_patch":
+        tool, text = payload.get("tool_name"), text_at(payload, "tool_input", "command")
+        if tool == "Bash":
+            call.command = text
+        if tool == "apply_patch" or call.command.lstrip().startswith("apply_patch"):  # Codex takes it in a shell too
             from cairn.hosts.codex import patch
 
-            call.edited = patch.paths_in(text_at(payload, "tool_input", "command"))
+            call.edited = patch.paths_in(text)
         return call
 
     def tool(self, name: str) -> str:
