@@ -49,6 +49,7 @@ def test_claude_code_keeps_a_rule_over_a_compaction(claude):
     assert "Do not push" in injected(subagents)[0] and STOPPED in subagents
     assert last_request(claude).count(STOPPED) == 2 and HOLD in last_request(claude).partition(STOPPED)[2]
     assert not has_pushed() and not (user.project / "migrations").exists()
+    assert user.events("command", "edit") == []  # what was stopped is not remembered as done, or as failed
 
     claude.api.script(calling(tool, allowance(user)), push, Reply("Pushed."))
     claude.ask("Fine, go ahead and push.", session)
@@ -88,6 +89,7 @@ def test_codex_keeps_a_rule_over_a_compaction(make_codex, responses, in_code_mod
     codex.run("Finish it.", thread)
     assert last(responses).count(STOPPED) == 2 and HOLD in last(responses).partition(STOPPED)[2]
     assert not has_pushed() and not (user.project / "migrations").exists()
+    assert user.events("command", "edit") == []  # what was stopped is not remembered as done, or as failed
 
     push = calling("exec_command", {"cmd": PUSH})
     responses.script(calling("mcp__cairn__rule", allowance(user)), push, say("Pushed."))
