@@ -286,6 +286,7 @@ def test_by_default_nothing_but_install_opens_a_socket(user, api):
         "search": {"query": "hello"},
         "get": {"id": entry},
         "condense": {"mode": "api"},
+        "rule": {"action": "add", "text": "Never push", "quote": "hello"},
     }
     given.update(save={"kind": "fact", "title": "T", "body": "B"}, archive={"id": user.entry("Port the")["id"]})
     calls = [
@@ -294,6 +295,7 @@ def test_by_default_nothing_but_install_opens_a_socket(user, api):
     assert run("mcp", stdin="\n".join(map(json.dumps, calls))) == 0
     arguments = {"search": ["hello"], "save": ["--kind=fact", "--title=T", "--body=B"], "forget": ["--yes"]}
     arguments.update(get=[entry], archive=[entry], promote=[user.entry("migrations")["id"]], view=["--out", "v.html"])
+    arguments["rule"] = ["add", "Never push", "--command", "git push"]
     arguments["window"] = ["--session", "none"]  # it would run for ever
     for name in sorted(set(COMMANDS) - {"install", "hook", "mcp"}, key=lambda name: name in ("forget", "uninstall")):
         stdin = json.dumps(payload) if name == "statusline" else BRIEF

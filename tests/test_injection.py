@@ -67,7 +67,8 @@ def test_the_request_lists_standing_entries_within_its_limit(user):
 
 def test_the_user_is_told_in_one_line(user):
     line = "Cairn kept 1 decision, 2 constraints, 1 next step, 1 exact value."
-    assert user.hook("post-compact", trigger="manual", compact_summary=summary_with(BRIEF)) == line + "\n"
+    new = 'Now binding the whole project: "Never edit migrations/ by hand"'
+    assert user.hook("post-compact", trigger="manual", compact_summary=summary_with(BRIEF)) == f"{line} {new}\n"
     assert user.hook("stop") == ""
     user.hook("post-compact", trigger="auto", compact_summary=summary_with(BRIEF))
     assert [user.hook("stop"), user.hook("prompt")] == [json.dumps({"systemMessage": line}, separators=",:") + "\n", ""]

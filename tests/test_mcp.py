@@ -32,6 +32,7 @@ def test_the_official_client_lists_and_calls_every_tool(user):
     old = {"id": user.entry("An old one")["id"]}
     calls = {"handoff": {"brief": BRIEF}, "search": {"query": "postgres"}, "get": old, "archive": old}
     calls["save"] = {"kind": "fact", "title": "T", "body": "B"}
+    calls["rule"] = {"action": "list"}
 
     async def talk(session):
         tools = (await session.list_tools()).tools

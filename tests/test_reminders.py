@@ -26,7 +26,7 @@ def test_the_nudge_comes_before_a_lowered_limit_and_not_after_a_handoff(user):
     nudge = user.context("tool", "c1", **rollout.payload)
     assert "80% full" in nudge and "[replaces id]" in nudge and "[project]" in nudge
     user.tool("handoff", {"brief": BRIEF}, {"sessionId": "c2"})
-    assert user.hook("tool", "c2", **other.payload) == ""
+    assert user.context("tool", "c2", **other.payload) == ""
 
 
 def test_in_claude_code_the_nudge_is_a_setting(user):

@@ -64,7 +64,7 @@ def hand_off(
     recorded = intake.store(workspace, brief, workspace.origin(), details, strict=True)
     if in_context:
         attempt("handoff", lambda: _skip_reminders(workspace, recorded))
-    attempt("handoff", lambda: _tell_user(workspace, recorded))
+        attempt("handoff", lambda: _tell_user(workspace, recorded))
     warnings = _warnings(brief, recorded)
     result = Result(
         storedDecisionId=recorded.brief_id,
