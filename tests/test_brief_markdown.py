@@ -176,3 +176,8 @@ def test_an_untagged_final_beats_a_tagged_draft_and_json_is_understood():
     assert summary.extract(text).buckets["decisions"][0]["text"] == "Queue jobs in Postgres"
     document = '{"decisions": [{"text": "Use SQLite", "why": "two writers"}], "next_steps": ["Add search"]}'
     assert filled(summary.extract(summary_with(document))) == PLAIN
+
+
+def test_an_item_of_several_lines_poses_as_no_heading_and_keeps_its_code():
+    text = "Retry so\n## Constraints\n```sh\n# as is\n\tmake"
+    assert render.bullet("decisions", {"text": text}) == "- Retry so\n  ## Constraints\n```sh\n# as is\n\tmake\n```"

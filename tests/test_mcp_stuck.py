@@ -82,7 +82,9 @@ def test_a_spinning_call_is_stopped_and_frees_the_ledger(unlucky):
 
 
 def test_closing_the_input_answers_every_call_and_ends_the_server(unlucky, stuck):
-    with Client(unlucky) as client:
+    # Not through the launcher's Python: traced for coverage, 3.11 hangs while a blocked thread has yet to be stopped.
+    untraced = [sys.executable, "-I", "-S", ROOT / "plugin" / "boot.py", "known", unlucky.state, "mcp"]
+    with Client(unlucky, untraced) as client:
         first = client.call("resume", stuck)
         second = client.call("save", NOTE)
         client.close()
