@@ -49,6 +49,7 @@ def test_a_command_is_matched_as_it_is_parsed(user):
         ("kubectl delete", ["kubectl -n prod delete pod a"], ["kubectl -n delete get pods"]),
         ("pytest -x", ["uv run --with a pytest -x", "python3 -m pytest -x"], ["uv add pytest -x", "uv run a -x"]),
         ("prisma migrate", ["npx -y prisma migrate dev", "pnpm exec prisma migrate"], ["npx prisma generate"]),
+        ("make 'all docs'", ['make "all docs"'], ["make all docs"]),
         ("sudo", ["env sudo ls"], ["ls sudo"]),
         ("./deploy.sh", ["scripts/deploy.sh now", "bash deploy.sh"], ["cat deploy.sh", "bash -n deploy.sh"]),
     ],

@@ -14,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.rules.globs import Glob
 
+_QUOTING = frozenset("'\"\\")
 _MAX_EXPANDED = 2000  # files that one wildcard stands for
 
 
@@ -80,7 +81,9 @@ class Act:
 
 def words_of(command: str) -> list[str]:
     """A guard's command as a pattern."""
-    words = [word for simple in parser.parse(command) for word in simple.words]
+    words = command.split()
+    if not _QUOTING.isdisjoint(command):  # parsing every guard at every call would be slow
+        words = [word for simple in parser.parse(command) for word in simple.words]
     return [*map(programs.name_of, words[:1]), *words[1:]]
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+_SPECIAL = frozenset("*?[\\")
+
 
 class Glob:
     def __init__(self, text: str) -> None:
@@ -42,6 +44,8 @@ def _matched_lengths(parts: list[str], names: list[str]) -> set[int]:
 def _name_fits(pattern: str, name: str) -> bool:
     if pattern == name:  # unlike git, so that `app/[id]/page.tsx` means that file
         return True
+    if _SPECIAL.isdisjoint(pattern):
+        return False
     ends = {0}  # the places in the name up to which the pattern so far can match
     while pattern and ends:
         token, pattern = _first_token(pattern)
