@@ -5,7 +5,7 @@ from __future__ import annotations
 from cairn.brief import Brief, markdown, schema
 from cairn.capture import pending
 from cairn.errors import DamagedStoreError
-from cairn.history.source import plain_name
+from cairn.history.source import name_digest
 from cairn.i18n import tr
 from cairn.ledger import recorder
 from cairn.ledger.entry import Origin
@@ -13,7 +13,7 @@ from cairn.ledger.recorder import Recorded
 from cairn.session.state import State
 from cairn.session.workspace import Workspace
 from cairn.support import files
-from cairn.support.text import clip, digest
+from cairn.support.text import clip
 from cairn.system import packages
 
 TYPE_CHECKING = False
@@ -39,7 +39,7 @@ def store(workspace: Workspace, brief: Brief, origin: Origin, details: Json, *, 
 def _place_in_transcript(workspace: Workspace) -> dict[str, str]:
     """So that what the user says later can be told from what the brief knew."""
     path = workspace.transcript
-    return {"written_at": f"{digest(plain_name(path))}:{files.size_of(path)}"} if path else {}
+    return {"written_at": f"{name_digest(path)}:{files.size_of(path)}"} if path else {}
 
 
 def _record(workspace: Workspace, brief: Brief, origin: Origin, details: Json, strict: bool) -> Recorded:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from cairn.support.records import record
+from cairn.support.text import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,3 +37,8 @@ def plain_name(path: str) -> str:
     """It stays the same when a host moves the file to its archive, or compresses it."""
     name = os.path.basename(path)
     return os.path.splitext(name)[0] if name.endswith(COMPRESSED) else name
+
+
+def name_digest(path: str) -> str:
+    """Names a transcript in marks and in the ledger, wherever its file has gone."""
+    return digest(plain_name(path))

@@ -145,7 +145,7 @@ def lift(workspace: Workspace, rule: Entry, quote: str | None, *, how: str = "en
     _require_standing(rule)
     said = None
     if quote is not None and rule.is_guarded:
-        said = consent.to_weaken(workspace, rule, quote)
+        said = consent.to_weaken(workspace, [rule], quote)
     if how == "end":
         recorder.end(workspace.ledger, rule, workspace.origin())
     else:
@@ -164,7 +164,7 @@ def allow(workspace: Workspace, rule: Entry, quote: str | None) -> Outcome:
     used = rule.data.get("used_messages", [])
     said = None
     if quote is not None:
-        said = consent.to_weaken(workspace, rule, quote)
+        said = consent.to_weaken(workspace, [rule], quote)
         whom = workspace.session
         used = [*used, said.message]
     with workspace.ledger.database:
@@ -179,7 +179,7 @@ def before_ending(workspace: Workspace, rules: list[Entry], quote: str) -> str:
     """For an agent's command that erases or switches off these guarded rules. Returns what the user is to be told."""
     if not rules:
         return ""
-    said = [consent.to_weaken(workspace, rule, quote) for rule in rules][-1]
+    said = consent.to_weaken(workspace, rules, quote)
     return tr("The agent erased or switched off guarded rules ({n}).", n=len(rules)) + _with_words(said)
 
 

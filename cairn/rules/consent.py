@@ -9,7 +9,7 @@ from cairn import secrets
 from cairn.errors import CairnError
 from cairn.history import ingest
 from cairn.history.event import STRIDE, Message, Via
-from cairn.history.source import plain_name
+from cairn.history.source import name_digest
 from cairn.history.store import History
 from cairn.i18n import tr
 from cairn.ledger.entry import Entry
@@ -62,15 +62,20 @@ def find(workspace: Workspace, quote: str) -> list[Said]:
     found = []
     for message in reversed(events):
         if isinstance(message, Message) and not message.agent and _holds(message, wanted):
-            name = digest(plain_name(history.by_id(message.transcript).path))
+            name = name_digest(history.by_id(message.transcript).path)
             words = _sentence_with(quote, message)
             found.append(Said(words, message.time, name, message.position, message.record))
     return found
 
 
-def to_weaken(workspace: Workspace, rule: Entry, quote: str) -> Said:
-    """The message that lets an agent lift a guarded rule or pass it. It must be later than the rule, and unused."""
+def to_weaken(workspace: Workspace, rules: list[Entry], quote: str) -> Said:
+    """The message that lets an agent lift or pass the last of these guarded rules. Each must have such a message."""
     found = find(workspace, quote)
+    return [_usable_for(rule, found, quote) for rule in rules][-1]
+
+
+def _usable_for(rule: Entry, found: list[Said], quote: str) -> Said:
+    """It must be later than the rule, and unused."""
     later = [said for said in found if _is_later(said, rule)]
     unused = [said for said in later if said.message not in rule.data.get("used_messages", ())]
     if unused:
@@ -96,7 +101,7 @@ def bookmarks(workspace: Workspace, said: Said | None) -> str:
     places = [said.place] if said else []
     for session in recent.of_project(workspace.project)[:_MAX_BOOKMARKS]:
         end = files.size_of(session.transcript) * STRIDE - 1
-        places.append(f"{digest(plain_name(session.transcript))}:{end}")
+        places.append(f"{name_digest(session.transcript)}:{end}")
     return " ".join(places)
 
 

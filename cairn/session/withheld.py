@@ -12,10 +12,9 @@ import zlib
 
 from cairn import paths
 from cairn.history import lines
-from cairn.history.source import plain_name
+from cairn.history.source import name_digest
 from cairn.support import fastjson, files
 from cairn.support.records import record
-from cairn.support.text import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,7 +101,7 @@ def move_old_marks(source: Project, target: Project) -> None:
 
 def _old_offsets(project: Project, path: str) -> Offsets:
     marks = files.read_object(paths.OLD_WITHHELD(project=project.id))
-    name = digest(plain_name(path))
+    name = name_digest(path)
     erased = int(fastjson.number_at(marks, "erased", name) or 0)
     unrecorded = int(fastjson.number_at(marks, "unrecorded", name) or 0)
     may_be_dropped = not unrecorded and len(marks.get("unrecorded", ())) >= _OLD_MAX_UNRECORDED
@@ -168,8 +167,8 @@ def _update(project: Project, path: str, **changes: Json) -> Json:
 
 
 def _marks_path(project: Project, path: str) -> str:
-    return paths.WITHHELD(project=project.id, key=digest(plain_name(path)))
+    return paths.WITHHELD(project=project.id, key=name_digest(path))
 
 
 def _lines_path(project: Project, path: str) -> str:
-    return paths.ERASED_LINES(project=project.id, key=digest(plain_name(path)))
+    return paths.ERASED_LINES(project=project.id, key=name_digest(path))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from cairn.history.event import STRIDE, Command, Edit, Event, Message
-from cairn.history.source import plain_name
+from cairn.history.source import name_digest
 from cairn.history.store import History
 from cairn.history.transcript import Transcript
 from cairn.ledger import holders
@@ -13,7 +13,6 @@ from cairn.ledger.entry import Entry
 from cairn.session.workspace import Workspace
 from cairn.support import clock
 from cairn.support.records import record
-from cairn.support.text import digest
 
 _MAX_LATER_SESSIONS = 5
 _MAX_MESSAGES = 300  # of one session
@@ -77,7 +76,7 @@ def _after(history: History, transcript: Transcript, brief: Entry) -> list[Event
     name, _, size = brief.data.get("written_at", "").partition(":")
     parts = [part for part, _ in history.lineage(transcript)]
     for newer, part in enumerate(parts):
-        if size.isdecimal() and digest(plain_name(part.path)) == name:
+        if size.isdecimal() and name_digest(part.path) == name:
             starts = {part.id: int(size) * STRIDE, **{later.id: 0 for later in parts[:newer]}}
             return [event for event in events if event.position >= starts.get(event.transcript, float("inf"))]
     written = clock.iso(brief.stated)
