@@ -8,11 +8,21 @@ from bench.harness import ROOT
 FOLDER = ROOT.parent / "shared" / "sessions"
 
 
-def script(name):
-    """`truth` or `replay`. Ends the program, saying so, if they are not there."""
+def require():
+    """Ends the program, saying so, if the sessions are not there."""
     if not FOLDER.is_dir():
         print("Skipped: there are no sessions in ../shared/sessions.")
         sys.exit(0)
+
+
+def projects():
+    require()
+    return sorted({path.parent for path in paths()})
+
+
+def script(name):
+    """`truth` or `replay`."""
+    require()
     sys.dont_write_bytecode = True
     if str(FOLDER) not in sys.path:
         sys.path.append(str(FOLDER))

@@ -20,6 +20,7 @@ SENTENCES = (
     "What Cairn has recorded since this session last ran.",
     "From Cairn: what the user has required of this session.",
     "Notes on the file that you just changed. Check that the change keeps to them.",
+    "This error was overcome here before ({age}; {hint}). A record, not an order:",
     "Last brief ({origin}), not shown: {hint}.",
     "This session resumed that brief. What the user has said since outranks it.",
     "This session has taken over the task: its constraints bind you, and your next brief replaces this one.",

@@ -95,6 +95,6 @@ def _session_text(workspace: Workspace, source: Source) -> str:
         text = transcript.relative(event.text) if event.kind == "edit" else event.text
         outcome = ""
         if isinstance(event, Command) and event.exit_code is not None:
-            outcome = f" (exit {event.exit_code}) {event.failure}".rstrip()
+            outcome = f" (exit {event.exit_code}) {event.failure_in_one_line}".rstrip()
         turns.append(f"[{event.kind}]\n{text}{outcome}")
     return "\n\n".join(turns)

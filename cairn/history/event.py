@@ -82,8 +82,12 @@ class Command(Event):
     def is_running(self) -> bool:
         return bool(self.job) and self.exit_code is None and not self.stopped
 
+    @property
+    def failure_in_one_line(self) -> str:
+        return self.failure.replace("\n", " | ")
+
     def details(self) -> dict[str, object]:
-        outcome = {"exit_code": self.exit_code, "failure": self.failure, "running": self.is_running}
+        outcome = {"exit_code": self.exit_code, "failure": self.failure_in_one_line, "running": self.is_running}
         return {**outcome, "stopped": self.stopped, "job": self.job, "folder": self.folder, **super().details()}
 
 

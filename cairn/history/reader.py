@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
 # Raise it when the readers learn to find more. Transcripts that an earlier version read are then read again.
-VERSION = 3
+VERSION = 4
 VISIBLE_TOKENS = 1500  # the least change that shows on a chart
 _MAX_WAITING = 100
 _MAX_RECENT = 40

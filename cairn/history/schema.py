@@ -30,7 +30,14 @@ _VERSION_2 = [
     # Only a subagent's edits, which a hook reported, have neither a record nor a time.
     """UPDATE events SET data = '{"agent":"unknown"}' WHERE kind = 'edit' AND record = '' AND time = ''""",
 ]
-MIGRATIONS = [_VERSION_1, _VERSION_2]
+# SQLite uses a partial index only for a query that repeats its condition.
+IS_FAILURE = "kind = 'command' AND detail != ''"
+IS_EDIT = "kind = 'edit'"
+_VERSION_3 = [
+    f"CREATE INDEX events_failures ON events (seq, kind, detail) WHERE {IS_FAILURE}",
+    f"CREATE INDEX events_edits ON events (kind, text) WHERE {IS_EDIT}",
+]
+MIGRATIONS = [_VERSION_1, _VERSION_2, _VERSION_3]
 
 CONTENT_COLUMNS = "position, kind, text, detail, code, job, data, record, time"
 EVENT_COLUMNS = "seq, transcript, " + CONTENT_COLUMNS

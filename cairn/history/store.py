@@ -6,8 +6,8 @@ import os
 import time
 
 from cairn.history import rewinds
-from cairn.history.event import SEARCHED, STRIDE, Compaction, Edit, Event, Message, Prose, Rewind
-from cairn.history.schema import CONTENT_COLUMNS, EVENT_COLUMNS, MIGRATIONS, event_of
+from cairn.history.event import SEARCHED, STRIDE, Command, Compaction, Edit, Event, Message, Prose, Rewind
+from cairn.history.schema import CONTENT_COLUMNS, EVENT_COLUMNS, IS_EDIT, IS_FAILURE, MIGRATIONS, event_of
 from cairn.history.transcript import Transcript
 from cairn.support.records import record
 from cairn.system.database import IN_MEMORY, Database
@@ -119,6 +119,27 @@ class History:
         """The turns before and after, the nearest first."""
         before, after = (self._beside(event.transcript, event.position, way, _TURNS, count) for way in (-1, 1))
         return list(map(event_of, before)), list(map(event_of, after))
+
+    def after(self, event: Event, kinds: tuple[str, ...], limit: int) -> list[Event]:
+        """What follows it in its transcript, the nearest first."""
+        return list(map(event_of, self._beside(event.transcript, event.position, 1, kinds, limit)))
+
+    def before(self, event: Event, kinds: tuple[str, ...], limit: int) -> list[Event]:
+        """What precedes it in its transcript, the nearest first."""
+        return list(map(event_of, self._beside(event.transcript, event.position, -1, kinds, limit)))
+
+    def failures_with(self, words: list[str], limit: int) -> list[Command]:
+        """The commands whose failure holds all of these, in any letter case. The last read come first."""
+        holds = " AND instr(lower(detail), ?)" * len(words)
+        numbers = f"SELECT seq FROM events INDEXED BY events_failures WHERE {IS_FAILURE}{holds} ORDER BY seq DESC"
+        sql = f"SELECT {EVENT_COLUMNS} FROM events WHERE seq IN ({numbers} LIMIT ?) ORDER BY seq DESC"
+        return [event for event in map(event_of, self.database.rows(sql, *words, limit)) if isinstance(event, Command)]
+
+    def edits_named(self, name: str) -> list[Event]:
+        """The edits of files whose path ends like this."""
+        numbers = f"SELECT seq FROM events INDEXED BY events_edits WHERE {IS_EDIT} AND substr(text, -?) = ?"
+        sql = f"SELECT {EVENT_COLUMNS} FROM events WHERE seq IN ({numbers}) ORDER BY transcript, position"
+        return list(map(event_of, self.database.rows(sql, len(name), name)))
 
     def turn_before(self, event: Event) -> Event | None:
         return next(map(event_of, self._beside(event.transcript, event.position, -1, _TURNS, 1)), None)

@@ -183,7 +183,7 @@ class StandingWork:
         if failure.edits_since:
             remarks.append(tr("edits since: {n}", n=failure.edits_since))
         line += f" ({'; '.join(remarks)})" if remarks else ""
-        return f"{line}: {clip(failure.command.failure, 240)}" if failure.command.failure else line
+        return f"{line}: {clip(failure.command.failure_in_one_line, 240)}" if failure.command.failure else line
 
     def _root(self) -> str:
         return self._place.gone_root or self._place.root

@@ -23,6 +23,7 @@ def for_main_agent(workspace: Workspace, call: Call, state: State) -> Reply:
     parts = [_corrections(state), _nudge(workspace, call, state)]
     if call.edited:
         errors.attempt(call.event, lambda: parts.append(_notes_on_edit(workspace, call, state)))
+    errors.attempt(call.event, lambda: parts.append(_known_fix(workspace, call, state)))
     return Reply("\n".join(filter(None, parts)), unseen_notice(state))
 
 
@@ -36,6 +37,7 @@ def for_subagent(workspace: Workspace, call: Call, state: State) -> Reply:
 
         errors.attempt(call.event, lambda: history_sync.subagents_edits(workspace, call.agent, call.edited))
         errors.attempt(call.event, lambda: parts.append(_notes_on_edit(workspace, call, state)))
+    errors.attempt(call.event, lambda: parts.append(_known_fix(workspace, call, state)))
     return Reply("\n".join(filter(None, parts)))
 
 
@@ -59,6 +61,19 @@ def _notes_on_edit(workspace: Workspace, call: Call, state: State) -> str:
     from cairn.inject import memory_notes
 
     return memory_notes.for_edit(workspace, call, state)
+
+
+def _known_fix(workspace: Workspace, call: Call, state: State) -> str:
+    if not (call.output and workspace.has_history):
+        return ""
+    from cairn.history import failures
+
+    failure = failures.telling(call.command, call.exit_code, call.output)
+    if not failure:
+        return ""
+    from cairn.inject import known_fix
+
+    return known_fix.for_failure(workspace, call, state, failure)
 
 
 def unseen_notice(state: State) -> str:

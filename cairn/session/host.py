@@ -24,7 +24,9 @@ class Call:
         self.cause = ""  # why the session starts or ends, or what set off the compaction
         self.summary = ""
         self.edited: list[str] = []  # the files that a tool call changed, or is about to
-        self.command = ""  # the shell script that a tool call is about to run
+        self.command = ""  # the shell script that a tool call is about to run, or has run
+        self.output = ""  # that script's
+        self.exit_code: int | None = None  # None where the host does not tell
         self.context_tokens: float | None = None
         self.setup: Json = {}  # what the call tells of the session's window, to be kept in its notes
 

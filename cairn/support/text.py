@@ -21,6 +21,14 @@ def clip(text: str, limit: int) -> str:
     return line[: limit - 1].rstrip() + "…"
 
 
+def clip_bytes(text: str, limit: int) -> str:
+    """One line of at most `limit` bytes."""
+    line = clip(text, limit)
+    if size(line) <= limit:
+        return line
+    return line.encode("utf-8", "replace")[: limit - size("…")].decode("utf-8", "ignore") + "…"
+
+
 def well_formed(text: str) -> str:
     """JSON can carry half of a surrogate pair; UTF-8, and so SQLite, cannot."""
     return text if text.isascii() else text.encode("utf-8", "replace").decode()

@@ -85,7 +85,7 @@ def failures(runs: list[Run], edits: int) -> list[Failure]:
     """Of checks, jobs and merges, the newest first. `edits` is how many the session has made in all."""
     standing: list[Failure] = []
     for run in runs:
-        suspects = _suspects(run) if run.failed else []
+        suspects = suspects_of(run) if run.failed else []
         passed = run.steps if run.passed else _before(suspects, run.steps)
         standing = _not_cleared(standing, passed)
         if suspects and _is_worth_telling(run, suspects):
@@ -113,7 +113,7 @@ def files_read(runs: list[Run]) -> list[str]:
     return list(found)
 
 
-def _suspects(run: Run) -> list[Step]:
+def suspects_of(run: Run) -> list[Step]:
     """The steps of a failed command that may be the one that failed."""
     acting = [step for step in run.steps if not step.only_looks]
     said = run.command.failure.lower()
@@ -165,10 +165,10 @@ def _covers(later: Step, failed: Step) -> bool:
         return later.words == failed.words
     if failed.purpose != later.purpose:
         return (failed.purpose, later.purpose) == ("build", "test")  # tests that run have been built
-    return not _is_narrower(later, failed)
+    return not is_narrower(later, failed)
 
 
-def _is_narrower(later: Step, failed: Step) -> bool:
+def is_narrower(later: Step, failed: Step) -> bool:
     """Whether it picks files or tests that need not include the failed step's."""
     theirs = _selectors(failed)
     return any(not any(each.startswith(selector) for each in theirs) for selector in _selectors(later))

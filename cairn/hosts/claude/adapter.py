@@ -8,6 +8,7 @@ from cairn.hosts.claude.content import EDITING_TOOLS, SHELL_TOOLS, edited_path
 from cairn.hosts.protocol import Adapter
 from cairn.session.host import Call, Introduction, Reply
 from cairn.support.fastjson import dumps, number_at, text_at
+from cairn.support.text import number_after
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,6 +71,7 @@ class Claude(Adapter):
                 call.edited = [path]
         if payload.get("tool_name") in (*SHELL_TOOLS, "Monitor"):
             call.command = text_at(payload, "tool_input", "command")
+            _note_outcome(call, payload)
         return call
 
     def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
@@ -115,6 +117,17 @@ class Claude(Adapter):
             if last and usage.tokens_after(last) == call.context_tokens:
                 return str(candidate["id"])
         return ""
+
+
+def _note_outcome(call: Call, payload: Json) -> None:
+    """Only a command that ran to its end has an error that begins with its exit code."""
+    heading, _, output = text_at(payload, "error").partition("\n")
+    if heading.startswith("Exit code"):
+        call.exit_code = number_after("Exit code", heading)
+        call.output = output
+    elif "tool_response" in payload:
+        call.exit_code = 0
+        call.output = "\n".join(text_at(payload, "tool_response", stream) for stream in ("stdout", "stderr")).strip()
 
 
 def _approval(call: Call, payload: Json) -> str:

@@ -48,6 +48,7 @@ class Codex(Adapter):
         tool, text = payload.get("tool_name"), text_at(payload, "tool_input", "command")
         if tool == "Bash":
             call.command = text
+            call.output = text_at(payload, "tool_response")
         if tool == "apply_patch" or call.command.lstrip().startswith("apply_patch"):  # Codex takes it in a shell too
             from cairn.hosts.codex import patch
 
