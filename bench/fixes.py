@@ -9,6 +9,7 @@ from contextlib import closing
 
 from bench import sessions
 from bench.harness import Home
+from cairn.history.documents import Documents
 from cairn.history.event import Prose
 from cairn.history.store import History
 from cairn.inject import known_fix
@@ -18,7 +19,7 @@ from cairn.work import fixes
 
 def distinct_failures(history):
     """A forked session repeats its parent's records."""
-    in_order = sorted(history.failures_with([], limit=-1), key=lambda command: command.time)
+    in_order = sorted(Documents(history).failures_with([], limit=-1), key=lambda command: command.time)
     first_of_each = {}
     for command in in_order:
         first_of_each.setdefault(command.record, command)

@@ -20,7 +20,7 @@ from cairn.brief.holds import Frozen
 from cairn.capture import opaque_tokens
 from cairn.errors import CairnError, log_path
 from cairn.fulltext import terms
-from cairn.history import ingest, store
+from cairn.history import failures, ingest, signature, store
 from cairn.history.event import SEARCHED, Command, Message
 from cairn.history.source import Source
 from cairn.hosts.codex import rollout
@@ -28,6 +28,7 @@ from cairn.inject import words
 from cairn.ledger import exchange
 from cairn.mcp import catalogue, server
 from cairn.memory import events, index
+from cairn.search.question import Question
 from cairn.system.database import IN_MEMORY, Database
 from cairn.work import steps
 from tests.secret_samples import SECRETS
@@ -158,7 +159,11 @@ def targets(user):
             serve,
             "\n".join(map(json.dumps, [{"id": 0, "method": "initialize", "params": {"clientInfo": {}}}, *calls])),
         ),
-        "query": (lambda text: (terms.of_query(text), terms.of_text(text)), "refreshToken src/a.py:12 C++ 用户 café"),
+        "failure": (
+            lambda text: [signature.of(line) for line in failures.telling("make", 1, text).split("\n")],
+            "[lint] a/b.go:1:2: undefined: x\nerror: Cannot find '/a/b.ts'\n at a.ts:1:2 lint/x ━━\n × No.\nFAIL",
+        ),
+        "query": (lambda text: (Question(text), terms.of_texts([text])), "refreshToken src/a.py:12 C++ 用户 café"),
         "secrets": (secrets.redact, "\n".join(text.format(value) for text, value in SECRETS)),
         "freezing": (lambda text: Frozen(text, ["a1"]).restore(text), BRIEF),
         "history": (

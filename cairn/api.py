@@ -32,9 +32,18 @@ def resume(brief_id: str = "", *, folder: str = "") -> str:
         return resuming.resume(workspace, brief_id)
 
 
-def search(query: str, *, limit: int = 10, source: str = "", folder: str = "") -> list[dict[str, Any]]:
+def search(
+    query: str,
+    *,
+    limit: int = 10,
+    source: str = "",
+    kind: str = "",
+    since: str = "",
+    session: str = "",
+    folder: str = "",
+) -> list[dict[str, Any]]:
     with closing(hosts.workspace(folder)) as workspace:
-        return searching.search(workspace, query, limit, source)
+        return searching.search(workspace, query, limit, source, kind, since, session)
 
 
 def get(entry_id: str, *, folder: str = "") -> dict[str, Any]:

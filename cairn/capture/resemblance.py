@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn.fulltext import terms
+from cairn.fulltext import query
 from cairn.i18n import age_of, tr
 from cairn.ledger import holders
 from cairn.ledger.entry import Entry
@@ -46,7 +46,7 @@ def _standing(workspace: Workspace) -> list[Entry]:
 
 def _words(entry: Entry) -> set[str]:
     """Without numbers, since those are what most often changes."""
-    return {word.whole for word in terms.of_query(entry.text) if not word.whole[:1].isdigit()}
+    return {word.whole for word in query.words_of(entry.text) if not word.whole[:1].isdigit()}
 
 
 def _likeness(words: set[str], others: set[str]) -> float:

@@ -35,7 +35,7 @@ def _briefs() -> Handlers:
 def _lookups() -> Handlers:
     from cairn.cli import lookups
 
-    return {"search": lookups.search, "get": lookups.get, "archive": lookups.archive}
+    return {"search": lookups.search, "why": lookups.why, "get": lookups.get, "archive": lookups.archive}
 
 
 def _memories() -> Handlers:
@@ -162,9 +162,26 @@ COMMANDS = {
         _value("query", "any words; none has a special meaning", nargs="*", metavar="QUERY"),
         _value("--limit", "how many hits; 10 by default", type=int, default=10, metavar="N"),
         _value("--source", "only this store", choices=("memory", "ledger", "history"), default=""),
+        _value("--kind", "only this kind of hit, such as user, command or decision", default=""),
+        _value("--since", "a date such as 2026-01-31, or a span such as 12h, 3d or 2w", metavar="WHEN", default=""),
+        _value("--session", "only this session; the beginning of its id is enough", metavar="ID", default=""),
         _JSON,
     ),
-    "get": Command(_lookups, "Show a memory, a ledger entry or a moment of history whole.", _ID, _JSON),
+    "why": Command(
+        _lookups,
+        "Show the sessions that changed a file, and the decisions and notes that name it.",
+        _value("path", "the file, or the end of its path", metavar="PATH"),
+        _value("--limit", "how many sessions; 10 by default", type=int, default=10, metavar="N"),
+        _JSON,
+    ),
+    "get": Command(
+        _lookups,
+        "Show a memory, a ledger entry or a moment of history whole.",
+        _ID,
+        _switch("--output", "print what that command printed, from the host's transcript"),
+        _value("--cursor", "with --output: where the page begins", metavar="N", default=""),
+        _JSON,
+    ),
     "archive": Command(_lookups, "Stop a memory or a ledger entry from being given back.", _ID, _QUOTE),
     "rule": Command(
         _rules,

@@ -1,7 +1,8 @@
-"""`search`, `get` and `archive`."""
+"""`search`, `why`, `get` and `archive`."""
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 
 from cairn import hosts
@@ -19,17 +20,40 @@ def search(options: Namespace) -> None:
     from cairn import search
 
     workspace = hosts.workspace()
-    hits = search.search(workspace, " ".join(options.query), options.limit, options.source)
+    query = " ".join(options.query)
+    hits = search.search(workspace, query, options.limit, options.source, options.kind, options.since, options.session)
     report_damage(workspace)
     if options.json:
         return output.show_json(hits)
     output.show("\n".join(map(_listed, hits)) or tr("Nothing found."))
 
 
+def why(options: Namespace) -> None:
+    from cairn import search
+    from cairn.search import about_file
+
+    search.check_limit(options.limit)
+    workspace = hosts.workspace()
+    found = about_file.why(workspace, options.path, os.getcwd(), options.limit)
+    report_damage(workspace)
+    if options.json:
+        return output.show_json(found)
+    parts = [_change(hit) for hit in found["sessions"]]
+    if not parts:
+        parts.append(tr("No recorded session changed {path}. `cairn import` reads past sessions.", path=found["path"]))
+    if found["total"] > options.limit:
+        parts.append(tr("{n} earlier sessions are not shown; raise --limit.", n=found["total"] - options.limit))
+    if found["entries"]:
+        parts.append("\n".join([tr("Decisions and notes that name it:"), *map(_listed, found["entries"])]))
+    output.show("\n\n".join(parts))
+
+
 def get(options: Namespace) -> None:
     from cairn.reports import lookup
 
     workspace = hosts.workspace()
+    if options.output:
+        return _show_output(workspace, options)
     found = lookup.get(workspace, options.id)
     report_damage(workspace)
     if options.json:
@@ -50,8 +74,26 @@ def report_damage(workspace: Workspace) -> None:
         output.warn(complaint)
 
 
+def _show_output(workspace: Workspace, options: Namespace) -> None:
+    from cairn.reports import command_output
+
+    page = command_output.page(workspace, options.id, options.cursor)
+    if options.json:
+        return output.show_json(page)
+    output.show(page["output"])
+    if page["nextCursor"]:
+        output.warn(tr("There is more: add --cursor {nextCursor} (of {characters} characters).", **page))
+
+
+def _change(hit: Json) -> str:
+    heading = tr("{age}, session {session}: {path} [{id}]", **{**hit, "session": hit["session"][:13]})
+    facts = {tr("Request"): hit["title"], tr("The agent said"): hit["snippet"], tr("Commit"): hit["commit"]}
+    return "\n".join([heading, *(f"  {label}: {value}" for label, value in facts.items() if value)])
+
+
 def _listed(hit: Json) -> str:
-    remark = f" [{hit['remark']}]" if hit["remark"] else ""
+    remarks = ", ".join(filter(None, [hit["age"], hit["remark"]]))
+    remark = f" [{remarks}]" if remarks else ""
     details = f"\n    {hit['snippet']}" if hit["snippet"] not in hit["title"] else ""
     return f"{hit['id']}  {hit['source']} {hit['kind']}: {hit['title']}{remark}{details}"
 

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
         def first_row(self) -> int: ...
 
 
-_MIGRATIONS = [["CREATE TABLE progress (first INTEGER, last INTEGER, witness TEXT, total INTEGER)"]]
+_REBUILD = ["DROP TABLE IF EXISTS terms", "DELETE FROM progress"]  # append it when terms or documents change
+_MIGRATIONS = [["CREATE TABLE progress (first INTEGER, last INTEGER, witness TEXT, total INTEGER)"], _REBUILD]
 _BATCH = 5000
 
 

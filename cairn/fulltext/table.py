@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from cairn.errors import StoreError
-from cairn.fulltext import terms
-from cairn.fulltext.terms import Word
+from cairn.errors import DamagedStoreError, StoreError
+from cairn.fulltext import stemmer, terms
+from cairn.fulltext.query import Form, Word
 from cairn.system.database import Database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
-MODULE = "fts5"
+FEW = 10  # a word that fewer rows have is also looked for by its beginning
 
 
 class Matches:
-    """What one table knows of a query: its best rows' title and body terms, and how common each word is."""
+    """What one table knows of a query: its best rows' title and body terms, and how many rows have each form."""
 
-    def __init__(self, rows: dict[int, tuple[str, str]], frequencies: list[int], total: int) -> None:
+    def __init__(self, rows: dict[int, tuple[str, str]], frequencies: dict[Form, int], total: int) -> None:
         self.rows = rows
         self.frequencies = frequencies
         self.total = total
@@ -31,59 +31,85 @@ class TermTable:
         if self._definition():
             return
         try:
-            self._database.run(f"CREATE VIRTUAL TABLE terms USING {MODULE}(title, body, tokenize = ascii)")
+            self._database.run(f"CREATE VIRTUAL TABLE terms USING {stemmer.MODULE}(title, body, tokenize = ascii)")
         except StoreError as error:
             if "no such module" not in str(error):
                 raise
             self._database.run("CREATE TABLE terms (title, body)")
 
-    def add(self, documents: Iterable[tuple[int, str, str]]) -> None:
-        rows = ((row, terms.of_text(title), terms.of_text(body)) for row, title, body in documents)
+    def add(self, documents: list[tuple[int, str, str]]) -> None:
+        spelled = terms.of_texts(text for _, title, body in documents for text in (title, body))
+        rows = zip([row for row, _, _ in documents], spelled[::2], spelled[1::2])
         self._database.run_many("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", rows)
 
     def remove(self, first: int, last: int) -> None:
         self._database.run("DELETE FROM terms WHERE rowid BETWEEN ? AND ?", first, last)
 
-    def rows_with(self, word: Word) -> set[int]:
+    def rows_with(self, form: Form) -> set[int]:
+        if self._is_scanned():
+            rows = self._database.stream("SELECT rowid, ' ' || title || ' ' || body || ' ' FROM terms")
+            return {row for row, spaced in rows if form.count_in(spaced)}
+        return {row for (row,) in self._database.rows("SELECT rowid FROM terms WHERE terms MATCH ?", form.expression)}
+
+    def match(self, words: list[Word], total: int, limit: int, accepts: Callable[[int], bool] | None) -> Matches:
+        """Up to `limit` accepted rows with all of the words and, if those are few, as many with some."""
+        frequencies = self._frequencies(words)
+        present = [[form for form in word.forms if frequencies.get(form)] for word in words]
+        if self._is_scanned():
+            best = _first(self._scan(present, frequencies), 4 * limit, accepts)
+        else:
+            best = self._ranked(present, limit, accepts)
+        sql = f"SELECT rowid, title, body FROM terms WHERE rowid IN ({', '.join(map(str, best))})"
+        return Matches({row: (title, body) for row, title, body in self._database.rows(sql)}, frequencies, total)
+
+    def _frequencies(self, words: list[Word]) -> dict[Form, int]:
+        found: dict[Form, int] = {}
+        for word in words:
+            for form in word.forms:
+                if not form.is_beginning or found[word.forms[0]] < FEW:
+                    found[form] = self._count(form)
+        return found
+
+    def _count(self, form: Form) -> int:
+        if self._is_scanned():
+            return len(self.rows_with(form))
+        return int(self._database.value("SELECT count(*) FROM terms WHERE terms MATCH ?", form.expression))
+
+    def _ranked(self, present: list[list[Form]], limit: int, accepts: Callable[[int], bool] | None) -> list[int]:
+        def best(expression: str) -> list[int]:
+            sql = "SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 2, 1), rowid DESC LIMIT ?"
+            rows = self._database.rows(sql, expression, -1 if accepts else limit)
+            return _first([row for (row,) in rows], limit, accepts)
+
+        choices = ["(" + " OR ".join(form.expression for form in forms) + ")" for forms in present if forms]
+        found = best(" AND ".join(choices)) if choices else []
+        if len(found) < limit and len(choices) > 1:
+            found += best(" OR ".join(choices))
+        return found
+
+    def _scan(self, present: list[list[Form]], frequencies: dict[Form, int]) -> list[int]:
+        scores: dict[int, float] = {}
+        for form in (form for forms in present for form in forms):
+            for row in self.rows_with(form):
+                scores[row] = scores.get(row, 0) + form.weight / frequencies[form] ** 0.2
+        return sorted(scores, key=lambda row: (scores[row], row), reverse=True)
+
+    def _is_scanned(self) -> bool:
         if "VIRTUAL" in self._definition():
-            return {
-                row for (row,) in self._database.stream("SELECT rowid FROM terms WHERE terms MATCH ?", _phrase(word))
-            }
-        rows = self._database.stream("SELECT rowid, ' ' || title || ' ' || body || ' ' FROM terms")
-        return {row for row, text in rows if _has(text, word)}
-
-    def match(self, words: list[Word], total: int, limit: int) -> Matches:
-        """Up to `limit` rows with all of the words and, if those are few, as many with some."""
-        if "VIRTUAL" not in self._definition():
-            return self._scan(words, total, limit)
-        phrases = [_phrase(word) for word in words]
-        counts = [self._database.value("SELECT count(*) FROM terms WHERE terms MATCH ?", phrase) for phrase in phrases]
-        sql = """SELECT rowid, title, body FROM terms WHERE rowid IN
-            (SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 2, 1), rowid DESC LIMIT ?)"""
-        found = self._database.rows(sql, " AND ".join(phrases), limit) if all(counts) else []
-        if len(found) < limit and len(words) > 1 and any(counts):
-            found += self._database.rows(sql, " OR ".join(phrases), limit)
-        return Matches({row: (title, body) for row, title, body in found}, counts, total)
-
-    def _scan(self, words: list[Word], total: int, limit: int) -> Matches:
-        holding: list[tuple[list[bool], int, str, str]] = []
-        for row, title, body in self._database.stream("SELECT rowid, title, body FROM terms"):
-            text = f" {title} {body} "
-            has = [_has(text, word) for word in words]
-            if any(has):
-                holding.append((has, row, title, body))
-        counts = [sum(has[number] for has, *_ in holding) for number in range(len(words))]
-        holding.sort(key=lambda row: (sum(1 / count**0.2 for has, count in zip(row[0], counts) if has), row[1]))
-        return Matches({row: (title, body) for _, row, title, body in holding[-4 * limit :]}, counts, total)
+            return False
+        if stemmer.is_available():  # another Python made the table, and its terms are not stems
+            self._database.delete()
+            raise DamagedStoreError(self._database.path)
+        return True
 
     def _definition(self) -> str:
         return self._database.value("SELECT sql FROM sqlite_master WHERE name = 'terms'") or ""
 
 
-def _phrase(word: Word) -> str:
-    parts = " ".join(f'"{part}"' for part in word.parts)
-    return f'("{word.whole}" OR ({parts}))' if parts else f'"{word.whole}"'
-
-
-def _has(spaced: str, word: Word) -> bool:
-    return f" {word.whole} " in spaced or (bool(word.parts) and all(f" {part} " in spaced for part in word.parts))
+def _first(rows: Iterable[int], limit: int, accepts: Callable[[int], bool] | None) -> list[int]:
+    found = []
+    for row in filter(accepts, rows) if accepts else rows:
+        found.append(row)
+        if len(found) == limit:
+            break
+    return found

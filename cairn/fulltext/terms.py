@@ -4,71 +4,37 @@ from __future__ import annotations
 
 import re
 
-from cairn.fulltext.english import STOP_WORDS, stem
+from cairn.fulltext import stemmer
+from cairn.fulltext.english import BASE_FORMS
 
-MAX_QUERY_WORDS = 32
-_WORD = re.compile(r"[^\W_]{1,80}(?:(?<=\b[a-zA-Z])(?:\+\+|#))?")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+# One word, or an identifier such as `max_size`, `pre-commit` or `git-cloner.ts`.
+_WORD = re.compile(r"[^\W_]{1,80}(?:(?<=\b[a-zA-Z])(?:\+\+|#)|(?:[-_][^\W_]{1,80}){0,8}(?:\.[a-z]{1,5}\b(?!\())?)")
+_JOINT = re.compile(r"[-_.]")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^A-Z\d]+|\d+")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japanese, Chinese, Korean
 _STRUCK = str.maketrans("łøđı", "lodi")  # letters whose mark Unicode does not separate
-_known: dict[str, str] = {}
 
 
-class Word:
-    """One word of a query. A text has it if it has the `whole`, or all of the `parts`."""
-
-    def __init__(self, whole: str, parts: list[str]) -> None:
-        self.whole = whole
-        self.parts = parts
-
-    def count_in(self, terms: list[str]) -> int:
-        return terms.count(self.whole) or min(map(terms.count, self.parts), default=0)
+def of_texts(texts: Iterable[str]) -> list[str]:
+    """Each text's terms, with spaces between. `refreshToken` gives its whole and its parts."""
+    split = [words_in(text, singles=True) for text in texts]
+    spelled = {word: " ".join(terms) for word, terms in of_words({word for words in split for word in words}).items()}
+    return [" ".join([spelled[word] for word in words]) for words in split]
 
 
-def of_text(text: str) -> str:
-    """The terms, with spaces between. `refreshToken` gives its whole and its parts."""
-    if len(_known) > 200_000:
-        _known.clear()
-    return " ".join([_known.get(word) or _learn(word) for word in _words(text, singles=True)])
+def of_words(words: Iterable[str]) -> dict[str, list[str]]:
+    """Each word's terms: first that of the whole, then those of its parts."""
+    pieces = {word: [_plain(piece) for piece in (_JOINT.sub("", word), *_parts(word))] for word in words}
+    distinct = list({piece for found in pieces.values() for piece in found})
+    stems = dict(zip(distinct, stemmer.stems_of([BASE_FORMS.get(piece, piece) for piece in distinct])))
+    return {word: [stems[piece] for piece in found] for word, found in pieces.items()}
 
 
-def of_query(query: str) -> list[Word]:
-    words = _words(query[:4000], singles=False)
-    meaningful = [word for word in words if word.lower() not in STOP_WORDS]
-    distinct = {}
-    for word in meaningful or words:
-        whole, *parts = _learn(word).split()
-        distinct[whole] = Word(whole, parts)
-    return list(distinct.values())[:MAX_QUERY_WORDS]
-
-
-def first_match(text: str, words: list[Word]) -> int:
-    """Where in the text a query's word first occurs."""
-    wanted = {term for word in words for term in (word.whole, *word.parts)}
-    for match in _WORD.finditer(text, 0, 20_000):
-        if not wanted.isdisjoint(of_text(match[0]).split()):
-            return match.start()
-    return 0
-
-
-def _learn(word: str) -> str:
-    plain = word.casefold().translate(_STRUCK).replace("++", "plusplus").replace("#", "sharp")
-    _known[word] = " ".join([stem(plain), *_parts(word)])
-    return _known[word]
-
-
-def _parts(word: str) -> list[str]:
-    """The stems within a word like `refreshToken` or `utf8`."""
-    is_simple = word.isalpha() and (word.islower() or word.istitle() or word.isupper())
-    if is_simple or not word.isalnum():
-        return []
-    parts = _HUMP.findall(word)
-    if not 1 < len(parts) <= max(6, len(word) / 3):  # a word with more parts is a hash
-        return []
-    return [stem(part.casefold()) for part in parts]
-
-
-def _words(text: str, *, singles: bool) -> list[str]:
+def words_in(text: str, *, singles: bool) -> list[str]:
     if not text.isascii():
         import unicodedata
 
@@ -76,6 +42,25 @@ def _words(text: str, *, singles: bool) -> list[str]:
         if max(text, default="") >= "\u0e00":
             text = re.sub(f"[{_UNSPACED}]+", lambda run: _pairs(run[0], singles), text)
     return _WORD.findall(text)
+
+
+def _plain(piece: str) -> str:
+    return piece.casefold().translate(_STRUCK).replace("++", "plusplus").replace("#", "sharp")
+
+
+def _parts(word: str) -> list[str]:
+    """`useFilter.ts` has the parts `useFilter`, `use`, `Filter` and `ts`."""
+    name, _, ending = word.partition(".")
+    if ending:
+        return [_JOINT.sub("", name), *_parts(name), ending]
+    joined = _JOINT.split(word)
+    if len(joined) > 1:
+        return [part for each in joined for part in (each, *_parts(each))]
+    is_simple = word.isalpha() and (word.islower() or word.istitle() or word.isupper())
+    if is_simple or not word.isalnum():
+        return []
+    humps = _HUMP.findall(word)
+    return humps if 1 < len(humps) <= max(6, len(word) / 3) else []  # a word with more is a hash
 
 
 def _pairs(run: str, singles: bool) -> str:

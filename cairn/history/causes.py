@@ -16,11 +16,11 @@ _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _TASK_LABEL = re.compile(r"\[[a-z][\w:.-]*\] ")  # task runners put it before each row of a task's output
 # A compiler, a linter or a test runner says what is wrong, and where.
 _DIAGNOSTIC = re.compile(
-    r"""(?:vet:\ )?[^\s:]+\.\w+(?: :\d+:\d+:\ (?!note|warning) | (?:\(\d+,\d+\):|:\d+:|:\d+:\d+\ -)\ (?:fatal\ )?error\b )
-    | \d+:\d+\s+error\s
-    | ---\ FAIL:\ [^/]*$ | \(fail\)\ | FAILED\ \S+:: | ERROR\ \S+\.py | (?:FAIL|ERROR):\ test | not\ ok\ \d | ●\ .*›
-    | FAIL\s+\S+\ > | E\s+(?:assert\ |\w+(?:Error|Exception)\b) | error\[E\d+\] | error\ TS\d+ | CONFLICT\ \(
-    | panic:\ | thread\ '.*panicked\ at""",
+    r"""(?:vet:\ )?[^\s:]+\.\w+(?: :\d+:\d+:\ (?!note|warning)
+                                | (?:\(\d+,\d+\):|:\d+:|:\d+:\d+\ -)\ (?:fatal\ )?error\b )
+    | \d+:\d+\s+error\s | error\[E\d+\] | error\ TS\d+ | CONFLICT\ \( | panic:\ | thread\ '.*panicked\ at
+    | ---\ FAIL:\ [^/]*$ | \(fail\)\ | FAILED\ \S+:: | ERROR\ \S+\.py | (?:FAIL|ERROR):\ test | not\ ok\ \d
+    | ●\ .*› | FAIL\s+\S+\ > | E\s+(?:assert\ |\w+(?:Error|Exception)\b)""",
     re.VERBOSE,
 )
 # Any program says this, and so does a passing test that provokes an error.
@@ -31,15 +31,13 @@ _MESSAGE = re.compile(
 )
 # These say only that something failed.
 _VERDICT = re.compile(
-    r"""FAIL\b(?!:|\s+\S+\ >) | g?make(?:\[\d+\])?:\ \*\*\*\ \[ | ERROR\ task\ failed | husky\ -\ .*failed | exit\ status\ [1-9]
+    r"""FAIL\b(?!:|\s+\S+\ >) | g?make(?:\[\d+\])?:\ \*\*\*\ \[ | ERROR\ task\ failed | husky\ -\ .*failed
     | error:\ (?:script\ "|could\ not\ compile|aborting\ due|test\ failed,|Recipe\ |found\ \d+\ error)
-    | error\ Command\ failed | ELIFECYCLE | Traceback\ \( | ×\ Some\ \w+\ were\ emitted
+    | exit\ status\ [1-9] | error\ Command\ failed | ELIFECYCLE | Traceback\ \( | ×\ Some\ \w+\ were\ emitted
     | npm\ (?:error|ERR!)(?:$|\ (?:path|command|errno|code|workspace|location|Lifecycle|A\ complete\ log)\b)""",
     re.VERBOSE,
 )
-_ALL_PASSED = re.compile(
-    r"0 fail$|ok\s+\S+\s+(?:\d|\(cached)|=* ?\d+ passed(?!.*(?:failed|error))|Tests:?\s+\d+ passed"
-)
+_ALL_PASSED = re.compile(r"0 fail$|ok\s+\S+\s+[\d(]|=* ?\d+ passed(?!.*(?:failed|error))|Tests:?\s+\d+ passed")
 _HEADING = re.compile(r"(?:at )?(\S+ [\w/]+(?: +FIXABLE)?) +━━")  # of a report whose message follows a cross
 _GO_COMPLAINT = re.compile(r"\S+_test\.go:\d+: .*(?:xpected|want|got|fail|error|should)")  # tests also log there
 _FRAME_IN_TEST = re.compile(r"at .*\.(?:test|spec)\.\w+:\d")
@@ -47,9 +45,11 @@ _CHATTER = re.compile(r"--- PASS|=== |ok\s|hint: |\$ ")
 _SIGNED = re.compile(r"[\w()/.:-]+(?: [\w/]+(?: FIXABLE)?)?: ")  # by a program, or with a place and a rule
 # A test's name, a bare assertion and a mistyped path are the same for many causes.
 _SAYS_LITTLE = re.compile(
-    r"""---\ FAIL | \(fail\) | not\ ok | ● | (?:FAIL|ERROR)\b | FAILED\ (?!.*\ -\ .{20}) | E\s+assert | \S+_test\.go:\d+:\  | CONFLICT
-    | thread\ ' | \w*[Ee]rror:\ (?:expect\(|Expected\ value|Not\ equal|Should\ be|Received\ unexpected|usage|failed\ to\ push|could\ not\ apply)
-    | .*(?:HTTP\ \d+|directory\ not\ found) | [\w():]+:\ .*(?:[Nn]o\ such\ file\ or\ directory|no\ matches\ found|parse\ error|unmatched)""",
+    r"""---\ FAIL | \(fail\) | not\ ok | ● | FAIL\b | ERROR:\ test | FAILED\ (?!.*\ -\ .{20}) | \S+_test\.go:\d+:\s
+    | (?:E\s+|FAILED\ .*\ -\ )?(?:assert\ |AssertionError) | thread\ ' | CONFLICT
+    | \w*[Ee]rror:\ (?:expect\(|Expected\ value|Not\ equal|Should\ be|Received\ unexpected)
+    | [Ee]rror:\ (?:usage|failed\ to\ push|could\ not\ apply) | .*(?:HTTP\ \d+|directory\ not\ found)
+    | (?!\w+Error)[\w():]+:\ .*(?:[Nn]o\ such\ file\ or\ directory|no\ matches\ found|parse\ error|unmatched)""",
     re.VERBOSE,
 )
 _LIKELY = ("error", "failed", "fatal", "not found", "no such", "no match", "denied", "cannot", "exception", "invalid")

@@ -215,4 +215,5 @@ class Rewind(Event):
 
 
 KINDS = {kind.kind: kind for kind in Event.__subclasses__()}
+TURNS = (Message.kind, Prose.kind)
 SEARCHED = tuple(kind.kind for kind in (Message, Prose, Edit, Command, Report, Plan, Task, TaskList, Goal))

@@ -7,6 +7,8 @@ from cairn.support.text import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from cairn.support.fastjson import Json
 
 # Raise it when the readers learn to find more. Transcripts that an earlier version read are then read again.
@@ -58,6 +60,10 @@ class Reader:
     def seen(self, record: Json) -> list[tuple[str, bool]]:
         """The texts that the model met here, Cairn's own aside, each with whether it only said or ran that itself."""
         return []
+
+    def output_of(self, job: str, first: Json, later: Iterator[Json], transcript: str) -> str:
+        """All that a command printed. It was found in the record `first`, and `later` go on to its job's end."""
+        return ""
 
     def lasting_state(self) -> Json:
         return {key: self.state[key] for key in self.LASTING if key in self.state}

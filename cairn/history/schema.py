@@ -33,7 +33,9 @@ _VERSION_2 = [
 # SQLite uses a partial index only for a query that repeats its condition.
 IS_FAILURE = "kind = 'command' AND detail != ''"
 IS_EDIT = "kind = 'edit'"
+IS_TURN = "kind IN ('user', 'assistant')"
 _VERSION_3 = [
+    f"CREATE INDEX events_turns ON events (transcript, position, kind) WHERE {IS_TURN}",
     f"CREATE INDEX events_failures ON events (seq, kind, detail) WHERE {IS_FAILURE}",
     f"CREATE INDEX events_edits ON events (kind, text) WHERE {IS_EDIT}",
 ]

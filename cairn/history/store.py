@@ -6,8 +6,8 @@ import os
 import time
 
 from cairn.history import rewinds
-from cairn.history.event import SEARCHED, STRIDE, Command, Compaction, Edit, Event, Message, Prose, Rewind
-from cairn.history.schema import CONTENT_COLUMNS, EVENT_COLUMNS, IS_EDIT, IS_FAILURE, MIGRATIONS, event_of
+from cairn.history.event import SEARCHED, STRIDE, TURNS, Compaction, Edit, Event, Message, Rewind
+from cairn.history.schema import CONTENT_COLUMNS, EVENT_COLUMNS, MIGRATIONS, event_of
 from cairn.history.transcript import Transcript
 from cairn.support.records import record
 from cairn.system.database import IN_MEMORY, Database
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from cairn.system.database import Row
 
 MAX_BYTES = 500 << 20
-_TURNS = (Message.kind, Prose.kind)
 _FRAME = (Message.kind, Compaction.kind, Rewind.kind)
 _END = 1 << 62
 
@@ -115,11 +114,6 @@ class History:
     def last(self, transcript: Transcript, kinds: tuple[str, ...]) -> Event | None:
         return next(map(event_of, self._beside(transcript.id, _END, -1, kinds, 1)), None)
 
-    def neighbours(self, event: Event, count: int) -> tuple[list[Event], list[Event]]:
-        """The turns before and after, the nearest first."""
-        before, after = (self._beside(event.transcript, event.position, way, _TURNS, count) for way in (-1, 1))
-        return list(map(event_of, before)), list(map(event_of, after))
-
     def after(self, event: Event, kinds: tuple[str, ...], limit: int) -> list[Event]:
         """What follows it in its transcript, the nearest first."""
         return list(map(event_of, self._beside(event.transcript, event.position, 1, kinds, limit)))
@@ -128,25 +122,8 @@ class History:
         """What precedes it in its transcript, the nearest first."""
         return list(map(event_of, self._beside(event.transcript, event.position, -1, kinds, limit)))
 
-    def failures_with(self, words: list[str], limit: int) -> list[Command]:
-        """The commands whose failure holds all of these, in any letter case. The last read come first."""
-        holds = " AND instr(lower(detail), ?)" * len(words)
-        numbers = f"SELECT seq FROM events INDEXED BY events_failures WHERE {IS_FAILURE}{holds} ORDER BY seq DESC"
-        sql = f"SELECT {EVENT_COLUMNS} FROM events WHERE seq IN ({numbers} LIMIT ?) ORDER BY seq DESC"
-        return [event for event in map(event_of, self.database.rows(sql, *words, limit)) if isinstance(event, Command)]
-
-    def edits_named(self, name: str) -> list[Event]:
-        """The edits of files whose path ends like this."""
-        numbers = f"SELECT seq FROM events INDEXED BY events_edits WHERE {IS_EDIT} AND substr(text, -?) = ?"
-        sql = f"SELECT {EVENT_COLUMNS} FROM events WHERE seq IN ({numbers}) ORDER BY transcript, position"
-        return list(map(event_of, self.database.rows(sql, len(name), name)))
-
     def turn_before(self, event: Event) -> Event | None:
-        return next(map(event_of, self._beside(event.transcript, event.position, -1, _TURNS, 1)), None)
-
-    def turn_ids(self, event: Event, way: int, count: int) -> list[Row]:
-        """Like one side of `neighbours`, but only each turn's number and whether it asks something."""
-        return self._beside(event.transcript, event.position, way, _TURNS, count, "seq, instr(text, '?') > 0")
+        return next(iter(self.before(event, TURNS, 1)), None)
 
     def note_injection(self, transcript: Transcript, text: str | None = None, summary: str | None = None) -> None:
         last = self.last(transcript, SEARCHED)
@@ -217,11 +194,9 @@ class History:
         pages = self.database.value("PRAGMA page_count") - self.database.value("PRAGMA freelist_count")
         return int(pages * self.database.value("PRAGMA page_size"))
 
-    def _beside(
-        self, transcript: int, position: int, way: int, kinds: tuple[str, ...], limit: int, columns: str = EVENT_COLUMNS
-    ) -> list[Row]:
+    def _beside(self, transcript: int, position: int, way: int, kinds: tuple[str, ...], limit: int) -> list[Row]:
         side, order = (">", "ASC") if way > 0 else ("<", "DESC")
-        sql = f"""SELECT {columns} FROM events WHERE transcript = ? AND position {side} ?
+        sql = f"""SELECT {EVENT_COLUMNS} FROM events WHERE transcript = ? AND position {side} ?
             AND kind IN ({", ".join("?" * len(kinds))}) ORDER BY position {order} LIMIT ?"""
         return self.database.rows(sql, transcript, position, *kinds, limit)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cairn.ledger.entry import Entry
 from cairn.ledger.store import Ledger
 from cairn.support import fastjson
 
@@ -14,6 +15,7 @@ _DETAILS = ("why", "source", "quote", "label", "notes")
 
 class Documents:
     def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
         self._database = ledger.database
         self._project = ledger.project
 
@@ -27,20 +29,27 @@ class Documents:
         sql = "SELECT seq, project, kind, target, text, data FROM ledger_rows WHERE seq > ? ORDER BY seq LIMIT ?"
         documents = []
         for seq, project, kind, target, text, data in self._database.rows(sql, row, limit):
+            document = ("", "")
             if project == self._project and not target:
-                documents.append((seq, *_document(kind, text, data)))
-            else:
-                documents.append((seq, "", ""))
+                document = _document(kind, text, fastjson.loads(data))
+            elif project == self._project and details_of(fastjson.loads(data)) and (entry := self.entry_at(seq)):
+                document = _document(entry.kind, entry.text, entry.data)  # a mark has added a reason or the like
+            documents.append((seq, *document))
         return documents
+
+    def entry_at(self, row: int) -> Entry | None:
+        """The entry in that row, or the one that the row marks."""
+        sql = """SELECT entry.seq FROM ledger_rows mark JOIN ledger_rows entry
+            ON entry.project = mark.project AND entry.id = mark.target WHERE mark.seq = ?"""
+        return self._ledger.at(row) or self._ledger.at(self._database.value(sql, row) or 0)
 
 
 def details_of(data: Json) -> str:
     return "\n".join(filter(None, [*map(data.get, _DETAILS), *data.get("alternatives", ())]))
 
 
-def _document(kind: str, text: str, stored: str) -> tuple[str, str]:
+def _document(kind: str, text: str, data: Json) -> tuple[str, str]:
     """A brief is found through its items, unless it has none."""
-    data = fastjson.loads(stored)
     details = details_of(data)
     if kind == "brief":
         return "", details if data.get("form") == "brief" else text

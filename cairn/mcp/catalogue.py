@@ -96,16 +96,24 @@ TOOLS = {
         writes=True,
     ),
     "search": _tool(
-        "Search project memory, past decisions and what was said or run in earlier sessions.",
+        "Search project memory, past decisions and what was said or run in earlier sessions. Paste an error to find "
+        "its fix; give a path to learn why the file changed. kind: user, command, decision… since: a date, or 3d.",
         _object(
             "query",
             query=_TEXT,
             limit={**_COUNT, "minimum": 1, "maximum": 50},
             source=_choice("memory", "ledger", "history"),
+            kind=_TEXT,
+            since=_TEXT,
+            session=_TEXT,
         ),
         _returns(hits=_list(_returns(id=_TEXT, kind=_TEXT, title=_TEXT, snippet=_TEXT, stale=_FLAG, source=_TEXT))),
     ),
-    "get": _tool("One search hit or entry, whole.", _object("id", id=_TEXT), _returns(id=_TEXT, kind=_TEXT)),
+    "get": _tool(
+        "One search hit or entry, whole. output: what that command printed.",
+        _object("id", id=_TEXT, output=_FLAG, cursor=_TEXT),
+        _returns(id=_TEXT, kind=_TEXT),
+    ),
     "save": _tool(
         "Keep a lasting project note. The same topic replaces the earlier one. anchor: path or path:40-60.",
         _object(

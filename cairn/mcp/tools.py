@@ -9,7 +9,7 @@ from cairn import hosts, models, secrets, wrapper, zone
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.session.workspace import Workspace
-from cairn.support import clock, fastjson
+from cairn.support import clock, fastjson, paging
 from cairn.support.fastjson import text_at
 
 TYPE_CHECKING = False
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from cairn.mcp.client import Client
     from cairn.support.fastjson import Json
 
-PAGE_BYTES = 36_000  # Codex cuts a result at about 48,000
 _DECISION_FIELDS = {"decision": "text", "rationale": "why"}
 _EVIDENCE_FIELDS = {"sourceRef": "source", "verbatim": "quote"}
 
@@ -70,13 +69,9 @@ def condense(workspace: Workspace, given: Json, client: Client) -> Json:
 def resume(workspace: Workspace, given: Json) -> Json:
     from cairn.reports import resume
 
-    start = _position(given)
-    text = resume.resume(workspace, given.get("id", ""), adopt=True)
-    page = text[start : start + PAGE_BYTES]
-    while len(fastjson.dumps(page)) > PAGE_BYTES:
-        page = page[: len(page) * 9 // 10]
-    end = start + len(page)
-    return {"text": page, "nextCursor": str(end) if end < len(text) else None}
+    start = paging.position(given.get("cursor", ""))
+    page, cursor = paging.page(resume.resume(workspace, given.get("id", ""), adopt=True), start)
+    return {"text": page, "nextCursor": cursor}
 
 
 def search(workspace: Workspace, given: Json) -> Json:
@@ -86,8 +81,10 @@ def search(workspace: Workspace, given: Json) -> Json:
 
 
 def get(workspace: Workspace, given: Json) -> Json:
-    from cairn.reports import lookup
+    from cairn.reports import command_output, lookup
 
+    if given.get("output"):
+        return command_output.page(workspace, given["id"], given.get("cursor", ""))
     return lookup.get(workspace, given["id"])
 
 
@@ -129,8 +126,8 @@ def decision_log(workspace: Workspace, given: Json) -> Json:
     entries = decisions.select(workspace, current=view == "current", status=status, since=since, until=until)
     evidence = workspace.ledger.by_brief("evidence") if given.get("withEvidence") else None
     rows: list[Json] = []
-    room = PAGE_BYTES
-    start = _position(given)
+    room = paging.PAGE_BYTES
+    start = paging.position(given.get("cursor", ""))
     for entry in entries[start:]:
         row = decisions.described(entry, None if evidence is None else evidence.get(entry.brief or entry.id, []))
         room -= len(fastjson.dumps(wrapper.defuse_all(row)))
@@ -173,13 +170,6 @@ def host_status(workspace: Workspace, given: Json) -> Json:
         for name, wiring in wirings().items()
     ]
     return {"hosts": found, "activeHost": workspace.host.name, "activeModel": workspace.usage().model or "unknown"}
-
-
-def _position(given: Json) -> int:
-    cursor = given.get("cursor") or "0"
-    if not cursor.isdecimal() or len(cursor) > 12:
-        raise CairnError(tr("cursor must be the nextCursor of an earlier result."))
-    return int(cursor)
 
 
 def _moment(given: Json, name: str, default: float) -> float:

@@ -11,11 +11,11 @@ from cairn.system.database import Database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from typing import TypedDict
 
+    from cairn.fulltext.query import Word
     from cairn.fulltext.table import Matches
-    from cairn.fulltext.terms import Word
     from cairn.support.fastjson import Json
 
     class State(TypedDict, total=False):
@@ -148,10 +148,13 @@ class Index:
         title = note.title.lower()
         return [other for other in distinct if _overlap_much(words, _words(other)) or other.title.lower() == title][:3]
 
-    def match(self, words: list[Word], limit: int) -> tuple[Matches, dict[int, Note]]:
+    def match(
+        self, words: list[Word], limit: int, admits: Callable[[Note], bool] | None
+    ) -> tuple[Matches, dict[int, Note]]:
         from cairn.fulltext.table import TermTable
 
-        matches = TermTable(self.database).match(words, self.state["count"], limit)
+        accepts = (lambda seq: any(map(admits, self._select("seq = ?", seq)))) if admits else None
+        matches = TermTable(self.database).match(words, self.state["count"], limit, accepts)
         return matches, {seq: note for seq in matches.rows for note in self._select("seq = ?", seq)}
 
     def _close(self, event: Json) -> list[int]:
@@ -188,7 +191,7 @@ class Index:
         table.create()
         for seq in gone:
             table.remove(seq, seq)
-        table.add((seq, n.title, f"{n.body}\n{n.why}\n{n.topic}\n{n.anchor}") for seq, n in added.items())
+        table.add([(seq, n.title, f"{n.body}\n{n.why}\n{n.topic}\n{n.anchor}") for seq, n in added.items()])
         keys = sorted((key, seq) for seq, note in added.items() for key in _sketch(_words(note)))
         self.database.run_many("INSERT OR IGNORE INTO sketches VALUES (?, ?)", keys)
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 HOOK_BYTES = 64 << 10  # as much of the file as a hook will parse
-_INDEX_VERSION = 2  # raise it when the index keeps more of an event, and every index is rebuilt
+_INDEX_VERSION = 3  # raise it when the index keeps more of an event or its terms change; every index is then rebuilt
 PATIENCE = 60.0  # another process may be rebuilding a very large index
 
 

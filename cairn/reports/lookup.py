@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, TypeVar
 
 from cairn.errors import CairnError
-from cairn.history.event import Event
+from cairn.history.event import TURNS, Event
 from cairn.i18n import tr
 from cairn.ledger import holders, recorder
 from cairn.ledger.entry import Entry
@@ -31,8 +31,17 @@ def note(workspace: Workspace, name: str) -> Note:
     return _the_one(name, _notes(workspace, name))
 
 
+def names_an_event(name: str) -> bool:
+    return _plain(name)[:1] == "h" and _plain(name)[1:].isdecimal() and len(name) < 18
+
+
+def event(workspace: Workspace, name: str) -> Event:
+    found = workspace.stored_history.event(int(_plain(name)[1:]))
+    return _the_one(name, [found] if found else [])
+
+
 def get(workspace: Workspace, name: str) -> Json:
-    if _plain(name)[:1] == "h" and _plain(name)[1:].isdecimal() and len(name) < 18:
+    if names_an_event(name):
         return _moment(workspace, name)
     found = _anywhere(workspace, name)
     if isinstance(found, Note):
@@ -55,26 +64,24 @@ def archive(workspace: Workspace, name: str, quote: str | None) -> str:
 def _moment(workspace: Workspace, name: str) -> Json:
     """An event of the history, with the turns around it."""
     history = workspace.stored_history
-    found = history.event(int(_plain(name)[1:]))
-    event = _the_one(name, [found] if found else [])
-    before, after = history.neighbours(event, 2)
-    transcript = history.by_id(event.transcript)
+    found = event(workspace, name)
+    transcript = history.by_id(found.transcript)
 
     def turns(events: list[Event]) -> list[Json]:
         return [{"id": turn.id, "kind": turn.kind, "text": clip(turn.text, 1000)} for turn in events]
 
     return {
-        "id": event.id,
-        "kind": event.kind,
-        "text": event.text,
-        **event.details(),
+        "id": found.id,
+        "kind": found.kind,
+        "text": found.text,
+        **found.details(),
         "source": "history",
-        "time": event.time,
+        "time": found.time,
         "session": transcript.session,
         "host": transcript.host,
-        "record": event.record,
-        "before": turns(before[::-1]),
-        "after": turns(after),
+        "record": found.record,
+        "before": turns(history.before(found, TURNS, 2)[::-1]),
+        "after": turns(history.after(found, TURNS, 2)),
     }
 
 

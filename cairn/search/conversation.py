@@ -1,93 +1,156 @@
-"""What the history offers for a query. A turn is ranked together with the turns around it."""
+"""What the history offers for a question. A turn is ranked with those around it, a failure with its explanation."""
 
 from __future__ import annotations
 
+from cairn.fulltext.query import Word
 from cairn.fulltext.sidecar import Sidecar
-from cairn.fulltext.terms import Word
-from cairn.history.event import Command, Edit, Event, Task
+from cairn.history.documents import Documents, Surroundings
+from cairn.history.event import Command, Edit, Event, Message, Prose, Task
 from cairn.i18n import tr
-from cairn.search.ranking import Candidate, Pool
-from cairn.search.sources import snippet
+from cairn.search.hits import dating, snippet
+from cairn.search.question import Question
+from cairn.search.ranking import Candidate, Pool, Scorer
 from cairn.session import history_sync
 from cairn.session.workspace import Workspace
+from cairn.support import clock
 from cairn.support.text import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.fulltext.table import TermTable
+    from cairn.fulltext.table import Matches, TermTable
     from cairn.history.store import History
-    from cairn.search.ranking import HistoryHit
+    from cairn.search.hits import HistoryHit
 
 CANDIDATES = 300
 # What a word counts for when it stands in a neighbouring turn, the nearest first; in the hit itself it counts 1.
 BEFORE, AFTER = (0.3, 0.15), (0.2, 0.1)
 IN_QUESTION = 0.3  # more, if the turn before asks something: the hit is its answer
 IN_PASSAGE, PASSAGE = 0.15, 8  # anywhere within so many turns
+WEIGHTS = {"edit": 0.7, "command": 0.7, "summary": 0.7}
+TURN_WEIGHT, QUESTION_WEIGHT = 0.9, 0.8
+ASKED_FOR = {"user": 2.0, "edit": 1.2, "command": 1.3}  # times as much, where the wording points to that kind
+EXPLANATIONS = (0.95, 0.85)  # of a failure's score, for what the agent said next
+_EXPLAINED_WITHIN = 6  # events
+_EXPLAINED_FAILURES = 10
 
 
-class _HistoryCandidate(Candidate):
+class HistoryCandidate(Candidate):
     def __init__(self, event: Event, body: str) -> None:
-        super().__init__(event.seq, "", body)
-        self._event = event
-        self.weight = _weight(event)
-
-    def weigh_context(self, history: History, holding: dict[Word, set[int]]) -> None:
-        before, after = (history.turn_ids(self._event, way, PASSAGE) for way in (-1, 1))
-        weights = {
-            seq: weight for turns, by in ((before, BEFORE), (after, AFTER)) for (seq, _), weight in zip(turns, by)
-        }
-        if before and before[0][1]:
-            weights[before[0][0]] += IN_QUESTION
-        passage = {self.row, *(seq for seq, _ in before + after)}
-        for word, rows in holding.items():
-            present = passage & rows
-            self.context[word] = IN_PASSAGE * bool(present) + sum(weights.get(seq, 0) for seq in present)
+        super().__init__(event.seq, "", body, clock.parse_iso_or(event.time, 0))
+        self.event = event
+        self.explains: Event | None = None
 
     def hit(self, workspace: Workspace, words: list[Word]) -> HistoryHit:
-        event = self._event
-        text = event.text
+        event = self.event
+        shown = snippet(event.text, words)
         if isinstance(event, Command) and event.failure:
-            text += f" → {event.failure}"
+            shown = snippet(f"{event.text} → {event.failure_in_one_line}", words)
         return {
             "id": event.id,
             "kind": event.kind,
             "title": clip(event.text, 80),
-            "snippet": snippet(text, words),
+            "snippet": shown,
             "stale": False,
             "source": "history",
             "session": workspace.stored_history.by_id(event.transcript).session,
             "record": event.record,
-            "remark": _remark(event),
+            "remark": self._remark(),
+            **dating(self.moment),
         }
 
+    def _remark(self) -> str:
+        event = self.event
+        remarks = []
+        if self.explains:
+            remarks.append(tr("after the failure {id}", id=self.explains.id))
+        if event.agent:
+            remarks.append(tr("subagent"))
+        if isinstance(event, Command) and event.is_running:
+            remarks.append(tr("last seen running as {job}", job=event.job))
+        if isinstance(event, Task):
+            remarks.append(event.status)
+        return ", ".join(filter(None, remarks))
 
-def history(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
+
+class _HistoryPool(Pool):
+    def __init__(self, store: History, question: Question, matches: Matches, holding: dict[Word, set[int]]) -> None:
+        super().__init__(matches, [])
+        self._store, self._question, self._holding = store, question, holding
+
+    def ranked(self, scorer: Scorer) -> list[Candidate]:
+        documents = Documents(self._store)
+        events = _without_repeats(documents.events(list(self.matches.rows)))
+        around = documents.surroundings([event.seq for event in events], PASSAGE)
+        by_row = {event.seq: self._candidate(event, around[event.seq]) for event in events if event.seq in around}
+        for candidate in by_row.values():
+            scorer.score(candidate)
+        failures = [candidate for candidate in by_row.values() if self._is_quoted_failure(candidate.event)]
+        if self._question.kind in ("", Prose.kind):
+            for candidate in sorted(failures, key=lambda each: -each.score)[:_EXPLAINED_FAILURES]:
+                self._add_explanation(candidate, by_row)
+        return list(by_row.values())
+
+    def _candidate(self, event: Event, around: Surroundings) -> HistoryCandidate:
+        _, body = self.matches.rows[event.seq]
+        candidate = HistoryCandidate(event, body)
+        candidate.context = _context(event, around, self._holding)
+        candidate.weight = WEIGHTS.get(event.kind, QUESTION_WEIGHT if event.text.endswith("?") else TURN_WEIGHT)
+        if self._is_quoted_failure(event):
+            candidate.weight = 1.0
+        if event.kind == self._question.answered_by:
+            candidate.weight *= ASKED_FOR[event.kind]
+        return candidate
+
+    def _is_quoted_failure(self, event: Event) -> bool:
+        """Whether most of the question's words are in this command's error."""
+        if not (isinstance(event, Command) and event.failure) or self._question.answered_by:
+            return False
+        failure = event.failure.lower()
+        words = self._question.words
+        return 2 * sum(word.written.lower() in failure for word in words) > len(words)
+
+    def _add_explanation(self, failed: HistoryCandidate, by_row: dict[int, HistoryCandidate]) -> None:
+        shares = list(EXPLANATIONS)
+        for event in self._store.after(failed.event, (Prose.kind, Command.kind, Message.kind), _EXPLAINED_WITHIN):
+            if isinstance(event, Message) or not shares:
+                break
+            if isinstance(event, Prose):
+                explanation = by_row.setdefault(event.seq, HistoryCandidate(event, ""))
+                explanation.explains = explanation.explains or failed.event
+                explanation.score = max(explanation.score, failed.score * shares.pop(0))
+                explanation.has_every_word |= failed.has_every_word
+
+
+def _context(event: Event, around: Surroundings, holding: dict[Word, set[int]]) -> dict[Word, float]:
+    weights = dict([*zip(around.before, BEFORE), *zip(around.after, AFTER)])
+    if around.follows_question:
+        weights[around.before[0]] += IN_QUESTION
+    passage = {event.seq, *around.before, *around.after}
+    context = {}
+    for word, rows in holding.items():
+        if present := passage & rows:
+            context[word] = IN_PASSAGE + sum([weight for seq, weight in weights.items() if seq in present])
+    return context
+
+
+def history(workspace: Workspace, question: Question, limit: int) -> Pool | None:
     history_sync.catch_up(workspace)
     if not (store := workspace.readable_history):
         return None
-    from cairn.history.documents import Documents
+    documents = Documents(store)
+    admitted = None
+    if question.has_filter:
+        admitted = documents.admitted(
+            question.kind, clock.iso(question.since) if question.since else "", question.session
+        )
 
     def gather(table: TermTable, total: int) -> Pool:
-        matches = table.match(words, total, limit + CANDIDATES)
-        holding = {word: table.rows_with(word) for word in words}
-        events = [event for event in map(store.event, sorted(matches.rows)) if event]
-        candidates: list[Candidate] = []
-        for event in _without_repeats(events):
-            _, body = matches.rows[event.seq]
-            candidate = _HistoryCandidate(event, body)
-            candidate.weigh_context(store, holding)
-            candidates.append(candidate)
-        return Pool(matches, candidates)
+        accepts = None if admitted is None else admitted.__contains__
+        matches = table.match(question.words, total, limit + CANDIDATES, accepts)
+        holding = {word: table.rows_with(word.forms[0]) for word in question.words}
+        return _HistoryPool(store, question, matches, holding)
 
-    return Sidecar(workspace.index_path("history"), Documents(store), workspace.patience).consult(gather)
-
-
-def _weight(event: Event) -> float:
-    if event.kind in ("edit", "command"):
-        return 0.7
-    if event.text.endswith("?"):
-        return 0.8
-    return 0.9
+    return Sidecar(workspace.index_path("history"), documents, workspace.patience).consult(gather)
 
 
 def _without_repeats(events: list[Event]) -> list[Event]:
@@ -104,17 +167,8 @@ def _sameness(event: Event) -> tuple[str, str]:
     """Equal for events that count as repeats: a fork repeats its parent's records, and a session its commands."""
     if isinstance(event, Command):
         return event.text, event.failure
-    if isinstance(event, (Edit, Task)) or len(event.text) > 60:
+    if isinstance(event, Edit):
+        return event.text, str(event.transcript)
+    if isinstance(event, Task) or len(event.text) > 60:
         return event.text, ""
     return event.text, event.record
-
-
-def _remark(event: Event) -> str:
-    remarks = [event.time[:10]]
-    if event.agent:
-        remarks.append(tr("subagent"))
-    if isinstance(event, Command) and event.is_running:
-        remarks.append(tr("last seen running as {job}", job=event.job))
-    if isinstance(event, Task):
-        remarks.append(event.status)
-    return ", ".join(filter(None, remarks))

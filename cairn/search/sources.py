@@ -1,48 +1,36 @@
-"""What memory and the ledger offer for a query, and how its hits read."""
+"""What memory and the ledger offer for a question, and how their hits read."""
 
 from __future__ import annotations
 
-from cairn.fulltext import terms
+from cairn.fulltext.query import Word
 from cairn.fulltext.sidecar import Sidecar
-from cairn.fulltext.terms import Word
+from cairn.search.hits import SNIPPET, dating, snippet
+from cairn.search.question import Question
 from cairn.search.ranking import Candidate, Pool
 from cairn.session.workspace import Workspace
 from cairn.support.text import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.fulltext.table import TermTable
     from cairn.ledger.entry import Entry
     from cairn.memory.note import Note
-    from cairn.search.ranking import Hit
+    from cairn.search.hits import Hit
 
-SNIPPET = 200
 LEDGER_TITLE = 120
 
 
-def snippet(text: str, words: list[Word]) -> str:
-    """The part of the text that begins shortly before the first match."""
-    if len(text) <= SNIPPET:
-        return clip(text, SNIPPET)
-    start = terms.first_match(text, words) - SNIPPET // 4
-    if start <= 0:
-        return clip(text, SNIPPET)
-    space = text.find(" ", start, start + 20)
-    if space >= 0:
-        start = space + 1
-    return "…" + clip(text[start:], SNIPPET)
-
-
-class _MemoryCandidate(Candidate):
+class MemoryCandidate(Candidate):
     weight = 1.2  # somebody chose to keep it
 
     def __init__(self, row: int, title: str, body: str, note: Note) -> None:
-        super().__init__(row, title, body)
-        self._note = note
+        super().__init__(row, title, body, note.saved)
+        self.note = note
 
     def hit(self, workspace: Workspace, words: list[Word]) -> Hit:
         from cairn.memory import anchors, page
 
-        (note,) = anchors.examine(workspace.project.worktree, [self._note])
+        (note,) = anchors.examine(workspace.project.worktree, [self.note])
         return {
             "id": note.id,
             "kind": note.kind,
@@ -51,19 +39,20 @@ class _MemoryCandidate(Candidate):
             "stale": bool(note.problem),
             "source": "memory",
             "remark": page.staleness(note),
+            **dating(self.moment),
         }
 
 
-class _LedgerCandidate(Candidate):
+class LedgerCandidate(Candidate):
     def __init__(self, entry: Entry, title: str, body: str) -> None:
-        super().__init__(entry.seq, title, body)
-        self._entry = entry
+        super().__init__(entry.seq, title, body, entry.ts)
+        self.entry = entry
         self.is_outdated = not entry.is_current
 
     def hit(self, workspace: Workspace, words: list[Word]) -> Hit:
         from cairn.ledger.documents import details_of
 
-        entry = self._entry
+        entry = self.entry
         text = details_of(entry.data)
         if len(entry.text) > LEDGER_TITLE or not text:  # otherwise the title says it already
             text = f"{entry.text}\n{text}"
@@ -75,26 +64,45 @@ class _LedgerCandidate(Candidate):
             "stale": False,
             "source": "ledger",
             "remark": "" if entry.status == "accepted" else entry.status,
+            **dating(self.moment),
         }
 
 
-def memory(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
-    if not workspace.memory:
+def memory(workspace: Workspace, question: Question, limit: int) -> Pool | None:
+    if not workspace.memory or question.session:  # a note belongs to no session
         return None
-    matches, notes = workspace.memory.read(lambda index: index.match(words, limit + 20))
-    return Pool(matches, [_MemoryCandidate(row, *matches.rows[row], note) for row, note in notes.items()])
+
+    def admits(note: Note) -> bool:
+        return question.admits(note.kind, note.saved, "")
+
+    matches, notes = workspace.memory.read(
+        lambda index: index.match(question.words, limit + 20, admits if question.has_filter else None)
+    )
+    return Pool(matches, [MemoryCandidate(row, *matches.rows[row], note) for row, note in notes.items()])
 
 
-def ledger(workspace: Workspace, words: list[Word], limit: int) -> Pool | None:
+def ledger(workspace: Workspace, question: Question, limit: int) -> Pool | None:
     from cairn.ledger.documents import Documents
 
     if not workspace.ledger.exists:
         return None
-    index = Sidecar(workspace.index_path("ledger"), Documents(workspace.ledger), workspace.patience)
-    wanted = limit + 30
-    while True:  # until enough of the best matches are current ones
-        matches = index.consult(lambda table, total, wanted=wanted: table.match(words, total, wanted))  # type: ignore[misc]
-        entries = [entry for entry in map(workspace.ledger.at, matches.rows) if entry]
-        if len(entries) < wanted or wanted > 2000 or sum(entry.is_current for entry in entries) >= limit:
-            return Pool(matches, [_LedgerCandidate(entry, *matches.rows[entry.seq]) for entry in entries])
-        wanted *= 10
+    documents = Documents(workspace.ledger)
+
+    def admits(row: int) -> bool:
+        entry = documents.entry_at(row)
+        return entry is not None and question.admits(entry.kind, entry.ts, entry.session)
+
+    def gather(table: TermTable, total: int) -> Pool:
+        wanted = limit + 30
+        while True:  # until enough of the best matches are current ones
+            matches = table.match(question.words, total, wanted, admits if question.has_filter else None)
+            by_id: dict[str, Candidate] = {}
+            for row in sorted(matches.rows):  # of an entry's rows, the last says most
+                if entry := documents.entry_at(row):
+                    by_id[entry.id] = LedgerCandidate(entry, *matches.rows[row])
+            current = sum(not candidate.is_outdated for candidate in by_id.values())
+            if len(matches.rows) < wanted or wanted > 2000 or current >= limit:
+                return Pool(matches, list(by_id.values()))
+            wanted *= 10
+
+    return Sidecar(workspace.index_path("ledger"), documents, workspace.patience).consult(gather)

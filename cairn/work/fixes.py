@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cairn.history import causes, signature
+from cairn.history.documents import Documents
 from cairn.history.event import Command, Edit, Event, Prose
 from cairn.history.store import History
 from cairn.history.transcript import Transcript
@@ -51,9 +52,8 @@ def find(history: History, failure: str, is_in_context: Callable[[Command], bool
     for line in filter(causes.is_specific, failure.split("\n")):
         error = signature.of(line)
         longest_words = sorted(filter(str.isascii, error.split()), key=len)[-3:]
-        met = [
-            each for each in history.failures_with(longest_words, 10 * MAX_FAILURES) if error in _errors(each.failure)
-        ]
+        alike = Documents(history).failures_with(longest_words, 10 * MAX_FAILURES)
+        met = [each for each in alike if error in _errors(each.failure)]
         met.sort(key=lambda command: command.time, reverse=True)
         for failed in [each for each in met if not is_in_context(each)][:MAX_FAILURES]:
             fix = Fix(line, failed, history.by_id(failed.transcript))

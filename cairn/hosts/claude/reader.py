@@ -14,6 +14,8 @@ from cairn.support.fastjson import dig, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from cairn.support.fastjson import Json
 
 _TYPE = b'"type":"'
@@ -69,6 +71,11 @@ class TranscriptReader(Reader):
             return []
         blocks = blocks_of(dig(record, "message", "content"))
         return [text for block in blocks for text in self._seen_in(block, by_model=kind == "assistant")]
+
+    def output_of(self, job: str, first: Json, later: Iterator[Json], transcript: str) -> str:
+        from cairn.hosts.claude import output
+
+        return output.of_command(job, first, later, transcript)
 
     def _seen_in(self, block: Json, *, by_model: bool) -> list[tuple[str, bool]]:
         ours = self.state.setdefault("ours", [])

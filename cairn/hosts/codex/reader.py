@@ -11,6 +11,8 @@ from cairn.support.text import digest, in_tag, squeeze
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from cairn.support.fastjson import Json
 
 _BOOKKEEPING = (b'"type":"world_state"', b'"type":"token_usage_record"')
@@ -68,6 +70,11 @@ class RolloutReader(Reader):
             self._introduce(payload)
         item = dig(payload, "item")
         return _seen_in_item(item) if item or self.state.get("items") else self._seen_in_older(payload)
+
+    def output_of(self, job: str, first: Json, later: Iterator[Json], transcript: str) -> str:
+        from cairn.hosts.codex import printed
+
+        return printed.by_command(job, first, later)
 
     def _seen_in_older(self, payload: object) -> list[tuple[str, bool]]:
         kind, ours = text_at(payload, "type"), self.state.setdefault("ours", [])

@@ -1,0 +1,100 @@
+"""Why a file is as it is: the sessions that changed it, and the decisions and notes that name it."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from cairn.i18n import tr
+from cairn.search import sources
+from cairn.search.hits import dating, snippet
+from cairn.search.question import Question
+from cairn.session import history_sync
+from cairn.session.workspace import Workspace
+from cairn.support import files
+from cairn.support.text import clip, well_formed
+from cairn.work import changes
+from cairn.work.changes import Change
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.history.store import History
+    from cairn.search.ranking import Candidate
+    from cairn.support.fastjson import Json
+
+_MAX_NAMING = 50
+_LASTING_KINDS = ("decision", "constraint", "discarded")
+
+
+class File:
+    """A file as the user names it: from the working folder, from the project's root, or by its path's end."""
+
+    def __init__(self, workspace: Workspace, given: str, folder: str = "") -> None:
+        self._workspace = workspace
+        root = workspace.project.worktree
+        self._ending = os.path.normpath(well_formed(given).replace("\\", "/")).replace(os.sep, "/")
+        full = os.path.realpath(os.path.join(folder or root, self._ending))
+        self.path = os.path.relpath(full, root).replace(os.sep, "/") if files.is_within(full, root) else self._ending
+        if os.path.isabs(self._ending) or self._ending.startswith("../"):
+            self._ending = self.path
+        self._name = os.path.basename(self._ending)
+        self._question = Question(self._name)
+
+    def changes(self) -> list[Change]:
+        history_sync.catch_up(self._workspace)
+        history = self._workspace.readable_history
+        return changes.of_file(history, self.path, self._ending) if history and self._name else []
+
+    def hit_of(self, history: History, change: Change) -> Json:
+        """A search hit with more keys."""
+        first = change.edits[0]
+        commit = changes.commit_of(history, change)
+        request = changes.request_of(history, change)
+        return {
+            "id": first.id,
+            "kind": first.kind,
+            "title": clip(request or change.path, 200),
+            "snippet": snippet(changes.explanation_of(history, change), self._question.words),
+            "stale": False,
+            "source": "history",
+            "session": change.transcript.session,
+            "record": first.record,
+            "remark": ", ".join([change.path, *([tr("commit {commit}", commit=commit)] if commit else [])]),
+            **dating(change.moment),
+            "path": change.path,
+            "commit": commit,
+        }
+
+    def naming(self) -> list[Json]:
+        """The hits for the current notes, decisions, constraints and dead ends that name it, the newest first."""
+        if not self._question.words:
+            return []
+        pools = [gather(self._workspace, self._question, _MAX_NAMING) for gather in (sources.memory, sources.ledger)]
+        found = [each for pool in pools if pool for each in pool.candidates if self._is_named_in(_text_of(each))]
+        found.sort(key=lambda candidate: candidate.moment, reverse=True)
+        return [dict(candidate.hit(self._workspace, self._question.words)) for candidate in found]
+
+    def _is_named_in(self, text: str) -> bool:
+        """`lib/a.py` does not name `src/a.py`, but `a.py` does."""
+        mentions = re.findall(rf"(?<![\w./-])(?:[\w.-]*/){{0,30}}{re.escape(self._name)}(?![\w-]|\.\w)", text)
+        paths = [f"/{path.removeprefix('./').lstrip('/')}" for path in mentions]
+        return any(f"/{self.path}".endswith(path) or path.endswith(f"/{self._ending}") for path in paths)
+
+
+def _text_of(candidate: Candidate) -> str:
+    if isinstance(candidate, sources.MemoryCandidate):
+        note = candidate.note
+        return "\n".join([note.title, note.body, note.why, note.anchor])
+    if isinstance(candidate, sources.LedgerCandidate) and not candidate.is_outdated:
+        from cairn.ledger.documents import details_of
+
+        entry = candidate.entry
+        return f"{entry.text}\n{details_of(entry.data)}" if entry.kind in _LASTING_KINDS else ""
+    return ""
+
+
+def why(workspace: Workspace, given: str, folder: str, limit: int) -> Json:
+    file = File(workspace, given, folder)
+    found = file.changes()
+    sessions = [file.hit_of(workspace.stored_history, change) for change in found[:limit]]
+    return {"path": file.path, "sessions": sessions, "total": len(found), "entries": file.naming()}

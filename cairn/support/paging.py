@@ -1,0 +1,24 @@
+"""Cuts a long text into pages that a host passes on whole."""
+
+from __future__ import annotations
+
+from cairn.errors import CairnError
+from cairn.i18n import tr
+from cairn.support import fastjson
+
+PAGE_BYTES = 36_000  # Codex cuts a tool's result at about 48,000
+
+
+def position(cursor: str) -> int:
+    if cursor and (not cursor.isdecimal() or len(cursor) > 12):
+        raise CairnError(tr("cursor must be the nextCursor of an earlier result."))
+    return int(cursor or 0)
+
+
+def page(text: str, start: int, limit: int = PAGE_BYTES) -> tuple[str, str | None]:
+    """At most `limit` bytes as JSON, and the cursor of the next page if there is one."""
+    part = text[start : start + limit]
+    while len(fastjson.dumps(part)) > limit:
+        part = part[: len(part) * 9 // 10]
+    end = start + len(part)
+    return part, str(end) if end < len(text) else None

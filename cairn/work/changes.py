@@ -1,0 +1,121 @@
+"""The sessions that changed a file: what each was asked for, what its agent said, and the commit."""
+
+from __future__ import annotations
+
+import os
+
+from cairn.history.documents import Documents
+from cairn.history.event import Command, Event, Message, Plan, Prose, Via
+from cairn.history.store import History
+from cairn.history.transcript import Transcript
+from cairn.support import clock
+from cairn.support.records import record
+
+_REACH = 200  # events after an edit, in which its explanation and its commit are looked for
+_SHORTEST_REQUEST = 25  # characters; a shorter message, such as "yes", refers to an earlier one
+_STAGING_ALL = {".", "-A", "--all", "-u", "-a", "-am", "./"}
+
+
+@record
+class Change:
+    """One session's edits of one file."""
+
+    path: str  # from the project's root
+    transcript: Transcript  # a subagent's edits count as its session's
+    edits: list[Event]  # the first first
+
+    @property
+    def moment(self) -> float:
+        return clock.parse_iso_or(self.edits[-1].time, self.transcript.active)
+
+
+def of_file(history: History, exact: str, ending: str) -> list[Change]:
+    """The newest first. If no file has the `exact` path, those whose path has that `ending` are meant."""
+    transcripts: dict[int, Transcript] = {}
+    found: dict[tuple[str, str], Change] = {}
+    seen = set()
+    for edit in Documents(history).edits_named(os.path.basename(ending)):
+        if edit.record and (edit.record, edit.text) in seen:
+            continue  # a fork repeats its parent's records
+        seen.add((edit.record, edit.text))
+        if edit.transcript not in transcripts:
+            transcripts[edit.transcript] = history.by_id(edit.transcript)
+        own = transcripts[edit.transcript]
+        session = (own.parent and history.of_session(own.parent)) or own
+        path = own.relative(edit.text)
+        found.setdefault((session.session, path), Change(path, session, [])).edits.append(edit)
+    changes = [change for change in found.values() if change.path == exact]
+    changes = changes or [change for change in found.values() if f"/{change.path}".endswith(f"/{ending.lstrip('/')}")]
+    for change in changes:
+        change.edits.sort(key=lambda edit: (edit.time, edit.position))
+    return sorted(changes, key=lambda change: (change.moment, change.edits[-1].seq), reverse=True)
+
+
+def request_of(history: History, change: Change) -> str:
+    """What the user had asked for when the session first changed the file."""
+    said = history.before(_anchor(history, change), (Message.kind, Plan.kind), 10)
+    texts = [event.title if isinstance(event, Plan) else event.text for event in said if _asks(event)]
+    return next((text for text in texts if len(text) >= _SHORTEST_REQUEST), "".join(texts[:1]))
+
+
+def explanation_of(history: History, change: Change) -> str:
+    """The last words of that turn that name the file, or else those before the edit, or else the turn's last."""
+    anchor = _anchor(history, change)
+    before, after = (
+        _in_turn(side(anchor, (Message.kind, Prose.kind), _REACH)) for side in (history.before, history.after)
+    )
+    name = os.path.basename(change.path)
+    naming = [text for text in [*reversed(after), *before] if name in text]
+    return "".join([*naming, *before[:1], *after[-1:]][:1])
+
+
+def commit_of(history: History, change: Change) -> str:
+    """The hash and subject of the next commit, if the session's own commands show that the file was staged for it."""
+    is_staged = False
+    for command in history.after(_anchor(history, change), (Command.kind,), _REACH):
+        is_staged = is_staged or _stages(command, change.path)
+        if is_staged and isinstance(command, Command) and command.commit:
+            return command.commit
+    return ""
+
+
+def _anchor(history: History, change: Change) -> Event:
+    """The first edit or, for one in a subagent's own file, the same moment in the session's."""
+    first = change.edits[0]
+    if first.transcript == change.transcript.id:
+        return first
+    turns = history.all_events(change.transcript, (Message.kind, Plan.kind, Prose.kind))
+    position = max((turn.position for turn in turns if turn.time <= first.time), default=0)
+    return Event(transcript=change.transcript.id, position=position + 1)
+
+
+def _asks(event: Event) -> bool:
+    return not isinstance(event, Message) or event.via not in (Via.SHELL, Via.COMPACT, Via.ANSWER)
+
+
+def _in_turn(turns: list[Event]) -> list[str]:
+    """The agent's words, as far as the nearest message that the user typed."""
+    found = []
+    for turn in turns:
+        if isinstance(turn, Message) and turn.via == Via.TYPED:
+            break
+        if isinstance(turn, Prose):
+            found.append(turn.text)
+    return found
+
+
+def _stages(command: Event, path: str) -> bool:
+    if "git" not in command.text or not ("add" in command.text or "commit" in command.text):
+        return False
+    from cairn.shell import parser, programs
+
+    for simple in parser.parse(command.text):
+        words = programs.unwrapped(simple.words)
+        if programs.git_subcommand(words) in ("add", "commit") and any(_covers(word, path) for word in words[2:]):
+            return True
+    return False
+
+
+def _covers(word: str, path: str) -> bool:
+    named = word.removeprefix("./").rstrip("/")
+    return word in _STAGING_ALL or f"/{named}".endswith(f"/{path}") or f"/{named}/" in f"/{path}/"
