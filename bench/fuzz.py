@@ -20,7 +20,7 @@ from cairn.brief.holds import Frozen
 from cairn.capture import opaque_tokens
 from cairn.errors import CairnError, log_path
 from cairn.fulltext import terms
-from cairn.history import failures, ingest, signature, store
+from cairn.history import ingest, store
 from cairn.history.event import SEARCHED, Command, Message
 from cairn.history.source import Source
 from cairn.hosts.codex import rollout
@@ -29,6 +29,7 @@ from cairn.ledger import exchange
 from cairn.mcp import catalogue, server
 from cairn.memory import events, index
 from cairn.search.question import Question
+from cairn.shell import failures, signature
 from cairn.system.database import IN_MEMORY, Database
 from cairn.work import steps
 from tests.secret_samples import SECRETS

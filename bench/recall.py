@@ -17,6 +17,7 @@ from bench.harness import Home, ratios, sample
 from cairn import hosts, search
 
 TOP = 5
+ROUNDS = 20
 TIMED_PROJECTS = ("cli", "context-evaluator")
 
 
@@ -99,7 +100,7 @@ def timing(root):
             "hook", "tool", stdin=home.payload("s", agent_id=f"a{next(subagents)}", **call)
         )
 
-    measured, _ = ratios(home, {**actions, "The hook that gives a fix": fail}, 20)
+    measured, _ = ratios(home, {**actions, "The hook that gives a fix": fail}, ROUNDS)
     count = sum(len(sessions.paths(f"{project}/*.jsonl.gz")) for project in TIMED_PROJECTS)
     print(f"Over a bare start, with {count} sessions:")
     for name, ratio in measured.items():

@@ -32,7 +32,8 @@ PROSE = "Only prose about the queue."  # the tool and a summary may give this; t
 READING_COMMANDS = {
     "resume": [[], ["BRIEF"]],
     "log": [[], ["--all", "--json"]],
-    "search": [["queue"]],
+    "search": [["queue"], ["queue", "--kind", "user", "--since", "2026-01-01"]],
+    "why": [["queue.py"]],
     "get": [["ID"]],
     "render": [[]],
     "check": [["--strict"]],

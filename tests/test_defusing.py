@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cairn.support.paging import PAGE_BYTES
+from cairn.reports.paging import PAGE_BYTES
 from tests.mcp_client import Client
 from tests.transcripts import Transcript
 

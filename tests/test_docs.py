@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from bench import compare_reading, fuzz, reading, recall, startup, stress
+from bench import compare_reading, fixes, fuzz, reading, recall, startup, stress
 from cairn.brief import explicit
 from tests.conftest import LAST_RELEASE, shared
 from tests.transcripts import Rollout, Transcript
@@ -35,6 +35,7 @@ PRINTS = {
     "cairn export >": "",
     "cairn forget --session": "Erased session s1.",
     "cairn forget --yes": "Erased all of",
+    "cairn get h2 --output": "Redirect refused",
     "cairn import": "Sessions read: 1.",
     "cairn import ledger.jsonl": "new ledger entries: 0.",
     "cairn init --share": "Commit that folder to share it.",
@@ -47,6 +48,7 @@ PRINTS = {
     "cairn status": "🟢 21% ctx · gpt-5.5",
     "cairn uninstall --purge": "✓ Erase the data",
     "cairn view": ".view.html",
+    "cairn why": "Request: Why does the oauth callback fail?",
     'echo "We chose Postgres': "Stored brief",
 }
 
@@ -65,7 +67,9 @@ def blocks(page, language):
     "page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: str(page.relative_to(ROOT))
 )
 def test_the_commands_run(user, page):
-    Transcript(user).typed("Why does the oauth callback fail?").compacted()
+    Transcript(user).typed("Why does the oauth callback fail?").ran("make", "Redirect refused").edited(
+        "src/auth.py"
+    ).compacted()
     user.start("s1")
     user.handoff(BRIEF)
     (user.project / "plugin").symlink_to(LAUNCHER.parent)
@@ -120,5 +124,13 @@ def test_the_benchmarks_on_outside_data_run(monkeypatch, capsys):
     shared("samples", "recall.jsonl")
     monkeypatch.setenv("CAIRN_HOME", "")  # the benchmark sets it, and this restores it
     reading.main(2)
+    monkeypatch.setattr("sys.argv", ["recall"])
+    monkeypatch.setattr(recall, "TIMED_PROJECTS", ["context-evaluator"])
+    monkeypatch.setattr(recall, "ROUNDS", 1)
+    monkeypatch.setattr(fixes.sessions, "projects", lambda: [shared("sessions", "context-evaluator")])
     recall.main()
-    assert float(re.search(r"all: .* = ([\d.]+)%", capsys.readouterr().out)[1]) >= 65
+    fixes.main()
+    printed = capsys.readouterr().out
+    assert float(re.search(r"LoCoMo: .* = ([\d.]+)%", printed)[1]) >= 73
+    assert float(re.search(r"questions.jsonl: .* = ([\d.]+)%", printed)[1]) >= 80
+    assert int(re.search(r"(\d+) of \d+ failed commands", printed)[1]) >= 90

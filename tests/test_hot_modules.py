@@ -38,6 +38,7 @@ def loaded_by_a_session(user, session, log):
         ("pre-tool", edit),
         ("pre-tool", {"tool_name": "Bash", "tool_input": {"command": "git push"}}),
         ("tool", edit),
+        ("tool", {"tool_name": "Bash", "tool_input": {"command": "make"}, "error": "Exit code 2\nerror: no rule here"}),
         ("subagent-start", {"agent_id": "a", "agent_type": "worker"}),
         ("stop", {}),
         ("pre-compact", {"trigger": "auto"}),
@@ -68,6 +69,7 @@ def loaded_by_hot_calls(user):
     call = {"name": "search", "arguments": {"query": "jobs"}}
     loaded |= loaded_by(user, "mcp", jsonrpc="2.0", id=1, method="tools/call", params=call)
     loaded |= loaded_by(user, "search", "jobs push")
+    loaded |= loaded_by(user, "search", "a.py")
     return {module_of(name) for name in loaded if name.startswith("cairn.")}
 
 

@@ -1,4 +1,4 @@
-"""The words that a query can do without, and the irregular forms that no stemmer knows."""
+"""The words that a query can do without, and the forms of a word that the stemmer does not bring together."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ STOP_WORDS = frozenset(
     nach nicht oder sich sie sind und vom von warum welche wie wir wird zu zum zur""".split()  # noqa: SIM905
 )
 _FAMILIES = """
+    add/added/adding deploy/deployment/deployments queue/queued/queuing/queueing
     alias/aliases begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
     child/children choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten
     embed/embeds/embedded/embedding/embeddings fall/fell feel/felt find/found fly/flew/flown forget/forgot/forgotten

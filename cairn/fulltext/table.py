@@ -26,6 +26,7 @@ class Matches:
 class TermTable:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._is_virtual = False  # known to be
 
     def create(self) -> None:
         if self._definition():
@@ -95,7 +96,8 @@ class TermTable:
         return sorted(scores, key=lambda row: (scores[row], row), reverse=True)
 
     def _is_scanned(self) -> bool:
-        if "VIRTUAL" in self._definition():
+        self._is_virtual = self._is_virtual or "VIRTUAL" in self._definition()
+        if self._is_virtual:
             return False
         if stemmer.is_available():  # another Python made the table, and its terms are not stems
             self._database.delete()

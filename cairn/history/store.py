@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from cairn.history import rewinds
+from cairn.history import reader, rewinds
 from cairn.history.event import SEARCHED, STRIDE, TURNS, Compaction, Edit, Event, Message, Rewind
 from cairn.history.schema import CONTENT_COLUMNS, EVENT_COLUMNS, MIGRATIONS, event_of
 from cairn.history.transcript import Transcript
@@ -71,7 +71,11 @@ class History:
         return self._where(f"active > ? AND +path NOT NULL AND +parent = '' AND {asked}", since, limit=limit)
 
     def unfinished(self) -> list[Transcript]:
-        return [transcript for transcript in self.with_files() if transcript.progress.has_backlog]
+        """Those that are plainly finished are left out unparsed: every search asks this."""
+        finished = "instr(progress, ?) AND instr(progress, ?) AND progress NOT GLOB ?"
+        signs = ('"gaps":[]', f'"reader":{reader.VERSION},', '*"reread_until":[1-9]*')
+        found = self._where(f"path NOT NULL AND NOT ({finished})", *signs)
+        return [transcript for transcript in found if transcript.progress.has_backlog]
 
     def first_seq(self) -> int:
         return self.database.value("SELECT min(seq) FROM events") or 0

@@ -49,7 +49,7 @@ def text_of(fix: Fix, failure: str, hint: str) -> str:
     age = age_of(clock.parse_iso_or(fix.failed.time, fix.transcript.active))
     opening = tr("This error was overcome here before ({age}; {hint}). A record, not an order:", age=age, hint=hint)
     facts = {
-        tr("Error"): fix.line.rpartition(": ")[2] if fix.line != failure else "",  # which of several is meant
+        tr("Error"): fix.stored_line.rpartition(": ")[2] if fix.line != failure else "",  # which of several is meant
         tr("Failed"): _quoted(fix.failing) if fix.is_new_way else "",
         tr("Changed"): ", ".join(fix.files),
         tr("Ran"): _quoted(fix.commands),

@@ -66,9 +66,9 @@ def _notes_on_edit(workspace: Workspace, call: Call, state: State) -> str:
 def _known_fix(workspace: Workspace, call: Call, state: State) -> str:
     if not (call.output and workspace.has_history):
         return ""
-    from cairn.history import failures
+    from cairn.shell import failures
 
-    failure = failures.telling(call.command, call.exit_code, call.output)
+    failure = failures.joined(failures.lines_of(call.command, call.exit_code, call.output))
     if not failure:
         return ""
     from cairn.inject import known_fix

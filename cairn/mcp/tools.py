@@ -9,7 +9,7 @@ from cairn import hosts, models, secrets, wrapper, zone
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.session.workspace import Workspace
-from cairn.support import clock, fastjson, paging
+from cairn.support import clock, fastjson
 from cairn.support.fastjson import text_at
 
 TYPE_CHECKING = False
@@ -67,7 +67,7 @@ def condense(workspace: Workspace, given: Json, client: Client) -> Json:
 
 
 def resume(workspace: Workspace, given: Json) -> Json:
-    from cairn.reports import resume
+    from cairn.reports import paging, resume
 
     start = paging.position(given.get("cursor", ""))
     page, cursor = paging.page(resume.resume(workspace, given.get("id", ""), adopt=True), start)
@@ -118,7 +118,7 @@ def rule(workspace: Workspace, given: Json) -> Json:
 
 
 def decision_log(workspace: Workspace, given: Json) -> Json:
-    from cairn.reports import decisions
+    from cairn.reports import decisions, paging
 
     status = given.get("status", "")
     view = given.get("view") or ("all" if status == "superseded" else "current")

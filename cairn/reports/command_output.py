@@ -12,9 +12,9 @@ from cairn.history import lines
 from cairn.history.event import STRIDE, Command, JobEnd
 from cairn.history.store import History
 from cairn.i18n import tr
-from cairn.reports import lookup
+from cairn.reports import lookup, paging
 from cairn.session.workspace import Workspace
-from cairn.support import fastjson, paging
+from cairn.support import fastjson
 
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json

@@ -57,5 +57,5 @@ def _about_file(workspace: Workspace, question: Question, limit: int, *, with_en
 
     file = File(workspace, question.text.strip())
     changes = [each for each in file.changes() if question.admits("edit", each.moment, each.transcript.session)]
-    entries = file.naming()[: limit // 2] if changes and with_entries else []
+    entries = file.naming(changes)[: limit // 2] if changes and with_entries else []
     return [file.hit_of(workspace.stored_history, change) for change in changes[: limit - len(entries)]] + entries

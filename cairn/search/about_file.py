@@ -65,20 +65,22 @@ class File:
             "commit": commit,
         }
 
-    def naming(self) -> list[Json]:
+    def naming(self, changed: list[Change]) -> list[Json]:
         """The hits for the current notes, decisions, constraints and dead ends that name it, the newest first."""
         if not self._question.words:
             return []
         pools = [gather(self._workspace, self._question, _MAX_NAMING) for gather in (sources.memory, sources.ledger)]
-        found = [each for pool in pools if pool for each in pool.candidates if self._is_named_in(_text_of(each))]
+        paths = {change.path for change in changed} or {self.path}
+        candidates = [candidate for pool in pools if pool for candidate in pool.candidates]
+        found = [candidate for candidate in candidates if self._is_named_in(_text_of(candidate), paths)]
         found.sort(key=lambda candidate: candidate.moment, reverse=True)
         return [dict(candidate.hit(self._workspace, self._question.words)) for candidate in found]
 
-    def _is_named_in(self, text: str) -> bool:
+    def _is_named_in(self, text: str, paths: set[str]) -> bool:
         """`lib/a.py` does not name `src/a.py`, but `a.py` does."""
         mentions = re.findall(rf"(?<![\w./-])(?:[\w.-]*/){{0,30}}{re.escape(self._name)}(?![\w-]|\.\w)", text)
-        paths = [f"/{path.removeprefix('./').lstrip('/')}" for path in mentions]
-        return any(f"/{self.path}".endswith(path) or path.endswith(f"/{self._ending}") for path in paths)
+        endings = tuple(f"/{mention.removeprefix('./').lstrip('/')}" for mention in mentions)
+        return any(f"{self._workspace.project.worktree}/{path}".endswith(endings) for path in paths)
 
 
 def _text_of(candidate: Candidate) -> str:
@@ -97,4 +99,4 @@ def why(workspace: Workspace, given: str, folder: str, limit: int) -> Json:
     file = File(workspace, given, folder)
     found = file.changes()
     sessions = [file.hit_of(workspace.stored_history, change) for change in found[:limit]]
-    return {"path": file.path, "sessions": sessions, "total": len(found), "entries": file.naming()}
+    return {"path": file.path, "sessions": sessions, "total": len(found), "entries": file.naming(found)}

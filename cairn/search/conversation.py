@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from cairn.search.hits import HistoryHit
 
 CANDIDATES = 300
+_PRECISE = 7  # a question of more words than this needs fewer candidates, and each takes longer
 # What a word counts for when it stands in a neighbouring turn, the nearest first; in the hit itself it counts 1.
 BEFORE, AFTER = (0.3, 0.15), (0.2, 0.1)
 IN_QUESTION = 0.3  # more, if the turn before asks something: the hit is its answer
@@ -144,9 +145,11 @@ def history(workspace: Workspace, question: Question, limit: int) -> Pool | None
             question.kind, clock.iso(question.since) if question.since else "", question.session
         )
 
+    wanted = CANDIDATES * min(len(question.words), _PRECISE) // len(question.words)
+
     def gather(table: TermTable, total: int) -> Pool:
         accepts = None if admitted is None else admitted.__contains__
-        matches = table.match(question.words, total, limit + CANDIDATES, accepts)
+        matches = table.match(question.words, total, limit + wanted, accepts)
         holding = {word: table.rows_with(word.forms[0]) for word in question.words}
         return _HistoryPool(store, question, matches, holding)
 

@@ -19,7 +19,7 @@ TITLE_WEIGHT = 2.0
 PHRASE_BONUS = 0.2  # for two of the query's words side by side
 NEWEST_BONUS = 0.05  # what was said later may have overturned what was said before
 KEYWORDS = 3  # a query of up to so many words wants them all
-_RIVALS, _RIVAL_SHARE = 10, 0.7  # a reversal is looked for among so many hits that score nearly as well as the best
+_RIVALS, _RIVAL_SHARE = 10, 0.5  # a reversal is looked for among so many hits that have that share of the best score
 _NEAR = 60  # characters
 # As stems.
 _REVERSING = re.compile(" (?:instead|no longer|anymor|switch|revert|revers|roll back|drop|abandon|move awai|replac) ")

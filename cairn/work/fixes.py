@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from cairn.history import causes, signature
 from cairn.history.documents import Documents
 from cairn.history.event import Command, Edit, Event, Prose
 from cairn.history.store import History
 from cairn.history.transcript import Transcript
-from cairn.shell import programs
+from cairn.shell import causes, programs, signature
 from cairn.support.text import stands_in
 from cairn.work import commands, steps
 from cairn.work.commands import Run
@@ -37,6 +36,11 @@ class Fix:
         self.commands: list[str] = []
         self.failing: list[str] = []
         self.passing: list[str] = []
+
+    @property
+    def stored_line(self) -> str:
+        """The error as it was then. Unlike `line`, it is redacted."""
+        return next(line for line in self.failed.failure.split("\n") if signature.of(line) == self.error)
 
     @property
     def has_begun(self) -> bool:

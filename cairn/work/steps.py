@@ -66,7 +66,7 @@ class Step:
     @property
     def purpose(self) -> str:
         """`test`, `lint`, `format` or `build`, or nothing for a step that is no check."""
-        if self.only_looks or self.words[0] in _CHORES:
+        if self.only_looks or self.words[0] in _CHORES or self.words[:2] == ["npm", "ci"]:  # that installs
             return ""
         plain = [word for word in self.words[:4] if not word.startswith("-") and " " not in word]
         names = _parts([word for word in plain if "/" not in word or word.endswith(".sh")])

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from cairn.history import commits, failures
 from cairn.history.event import Command, Delegation, Edit, Event, JobEnd, Message, Plan, Report, Task, TaskList, Via
 from cairn.hosts.claude.content import EDITING_TOOLS, SHELL_TOOLS, edited_path, text_of
+from cairn.shell import commits, failures
 from cairn.support.fastjson import dig, objects_at, text_at
 from cairn.support.records import record
 from cairn.support.text import in_tag, number_after, word_after

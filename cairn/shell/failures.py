@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from cairn.support.text import clip
+
+MAX_CHARACTERS = 240  # of a line
 _END_CHARACTERS = 20_000  # of a long output, this much is read at each end
 # Every line that `causes` recognises has one of these, in some letter case.
 _SIGNS = ("err", "fail", "fatal", "panic", "exception", "conflict", "not found", "not ok", "×", "✗", "●", ".go:", "-->")
@@ -13,13 +16,34 @@ _QUOTING_GIT = ("diff", "show", "log", "grep", "blame", "cat-file", "status")
 
 def telling(command: str, code: int | None, output: str) -> str:
     """The redacted lines that explain a failure, or nothing if the command succeeded. `code` is None if unknown."""
-    if len(output) >= 2 * _END_CHARACTERS:
-        output = output[:_END_CHARACTERS] + "\n" + output[-_END_CHARACTERS:].partition("\n")[2]
-    if not code and not _may_have_failed(command, code, output):
+    found = lines_of(command, code, output)
+    if not found:
         return ""
-    from cairn.history import causes
+    from cairn import secrets
 
-    return "\n".join(causes.in_output(output, has_failed=bool(code)))
+    if "-----" in output:  # a private key spans lines, so it must go before lines are picked
+        found = lines_of(command, code, secrets.redact(_ends(output)))
+    return joined([secrets.redact(line) for line in found])
+
+
+def lines_of(command: str, code: int | None, output: str) -> list[str]:
+    """Not redacted, so only to compare with."""
+    output = _ends(output)
+    if not code and not _may_have_failed(command, code, output):
+        return []
+    from cairn.shell import causes
+
+    return causes.in_output(output, has_failed=bool(code))
+
+
+def joined(lines: list[str]) -> str:
+    return "\n".join(clip(line, MAX_CHARACTERS) for line in lines)
+
+
+def _ends(output: str) -> str:
+    if len(output) <= 2 * _END_CHARACTERS + 1:
+        return output
+    return output[:_END_CHARACTERS] + "\n" + output[-_END_CHARACTERS:].partition("\n")[2]
 
 
 def _may_have_failed(command: str, code: int | None, output: str) -> bool:

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import re
 
-from cairn import secrets
-from cairn.history import signature
-from cairn.support.text import clip
+from cairn.shell import signature
 
 MAX_LINES = 5
-MAX_CHARACTERS = 240  # of a line
 _MAX_ROW = 2000
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
 _TASK_LABEL = re.compile(r"\[[a-z][\w:.-]*\] ")  # task runners put it before each row of a task's output
 # A compiler, a linter or a test runner says what is wrong, and where.
 _DIAGNOSTIC = re.compile(
@@ -37,11 +34,12 @@ _VERDICT = re.compile(
     | npm\ (?:error|ERR!)(?:$|\ (?:path|command|errno|code|workspace|location|Lifecycle|A\ complete\ log)\b)""",
     re.VERBOSE,
 )
-_ALL_PASSED = re.compile(r"0 fail$|ok\s+\S+\s+[\d(]|=* ?\d+ passed(?!.*(?:failed|error))|Tests:?\s+\d+ passed")
-_HEADING = re.compile(r"(?:at )?(\S+ [\w/]+(?: +FIXABLE)?) +━━")  # of a report whose message follows a cross
-_GO_COMPLAINT = re.compile(r"\S+_test\.go:\d+: .*(?:xpected|want|got|fail|error|should)")  # tests also log there
-_FRAME_IN_TEST = re.compile(r"at .*\.(?:test|spec)\.\w+:\d")
-_CHATTER = re.compile(r"--- PASS|=== |ok\s|hint: |\$ ")
+# Most failures need none of the next four, so they are compiled on use.
+_ALL_PASSED = r"0 fail$|ok\s+\S+\s+[\d(]|=* ?\d+ passed(?!.*(?:failed|error))|Tests:?\s+\d+ passed"
+_HEADING = r"(?:at )?(\S+ [\w/]+(?: +FIXABLE)?) +━━"  # of a report whose message follows a cross
+_GO_COMPLAINT = r"\S+_test\.go:\d+: .*(?:xpected|want|got|fail|error|should)"  # tests also log there
+_FRAME_IN_TEST = r"at .*\.(?:test|spec)\.\w+:\d"
+_CHATTER = ("--- PASS", "=== ", "ok ", "ok\t", "hint: ", "$ ")
 _SIGNED = re.compile(r"[\w()/.:-]+(?: [\w/]+(?: FIXABLE)?)?: ")  # by a program, or with a place and a rule
 # A test's name, a bare assertion and a mistyped path are the same for many causes.
 _SAYS_LITTLE = re.compile(
@@ -56,7 +54,7 @@ _LIKELY = ("error", "failed", "fatal", "not found", "no such", "no match", "deni
 
 
 def in_output(output: str, *, has_failed: bool) -> list[str]:
-    """One redacted line for each distinct cause. Unless the command `has_failed` for sure, only recognised ones."""
+    """One line for each distinct cause. Unless the command `has_failed` for sure, only recognised ones."""
     rows = _rows(output)
     found = _recognised(rows)
     if not found and has_failed:
@@ -68,7 +66,7 @@ def in_output(output: str, *, has_failed: bool) -> list[str]:
         distinct.setdefault(signature.of(row) or row, row)
         if len(distinct) == MAX_LINES:
             break
-    return [clip(secrets.redact(row), MAX_CHARACTERS) for row in distinct.values()]
+    return list(distinct.values())
 
 
 def is_specific(line: str) -> bool:
@@ -79,9 +77,8 @@ def is_specific(line: str) -> bool:
 
 
 def _rows(output: str) -> list[str]:
-    output = _COLOUR.sub("", output)
-    if "-----" in output:  # a private key spans lines, so it must go before lines are picked
-        output = secrets.redact(output)
+    if "\x1b" in output:
+        output = re.sub(_COLOUR, "", output)
     rows = []
     for row in output.splitlines():
         label = _TASK_LABEL.match(row)
@@ -97,7 +94,7 @@ def _recognised(rows: list[str]) -> list[str]:
     for row, following in zip(rows, [*rows[1:], ""]):
         if _VERDICT.match(row):
             continue
-        if _DIAGNOSTIC.match(row) or (has_failed_go_test and _GO_COMPLAINT.match(row)):
+        if _DIAGNOSTIC.match(row) or (has_failed_go_test and re.match(_GO_COMPLAINT, row)):
             diagnostics.append(row)
             if _elaborates(following, row):
                 diagnostics.append(following)
@@ -105,7 +102,7 @@ def _recognised(rows: list[str]) -> list[str]:
             diagnostics.append(report)
         elif _MESSAGE.match(row) and not _is_provoked(row, following):
             messages.append(row)
-        elif not diagnostics and _ALL_PASSED.match(row):
+        elif messages and not diagnostics and re.match(_ALL_PASSED, row):
             messages.clear()
     return diagnostics + messages
 
@@ -117,21 +114,22 @@ def _elaborates(following: str, diagnostic: str) -> bool:
 def _is_provoked(message: str, following: str) -> bool:
     """An error that a test made itself, and that the code under test only logged."""
     is_plain = message.startswith(("error: ", "Error: ")) and not message.startswith("expect", len("error: "))
-    return is_plain and bool(_FRAME_IN_TEST.match(following))
+    return is_plain and following.startswith("at ") and bool(re.match(_FRAME_IN_TEST, following))
 
 
 def _report(first: str, second: str) -> str:
     """Joins a diagnostic that has its place in one row and its message in another. Nothing if it is none."""
     if second.startswith("--> "):
         return "" if first.startswith(("warning", "note", "help")) else f"{second[4:]}: {first}"
-    heading = _HEADING.match(first)
+    heading = re.match(_HEADING, first)
     return f"{heading[1]}: {second[1:].strip()}" if heading else ""
 
 
 def _likely(rows: list[str]) -> list[str]:
     """The last rows that sound like an error, or else the last rows."""
     pairs = zip(rows, [*rows[1:], ""])
-    rows = [row for row, after in pairs if not (_VERDICT.match(row) or _CHATTER.match(row) or _is_provoked(row, after))]
+    rows = [row for row, following in pairs if not _is_provoked(row, following)]
+    rows = [row for row in rows if not (_VERDICT.match(row) or row.startswith(_CHATTER))]
     likely = [row for row in rows if any(sign in row.lower() for sign in _LIKELY)]
     signed = [row for row in likely if _SIGNED.match(row)]
     return signed[-3:] or likely[-3:] or rows[-2:]

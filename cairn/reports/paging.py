@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
+
 from cairn.errors import CairnError
 from cairn.i18n import tr
-from cairn.support import fastjson
 
 PAGE_BYTES = 36_000  # Codex cuts a tool's result at about 48,000
 
@@ -18,7 +19,7 @@ def position(cursor: str) -> int:
 def page(text: str, start: int, limit: int = PAGE_BYTES) -> tuple[str, str | None]:
     """At most `limit` bytes as JSON, and the cursor of the next page if there is one."""
     part = text[start : start + limit]
-    while len(fastjson.dumps(part)) > limit:
+    while len(json.dumps(part)) > limit:
         part = part[: len(part) * 9 // 10]
     end = start + len(part)
     return part, str(end) if end < len(text) else None
