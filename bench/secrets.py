@@ -18,7 +18,7 @@ from cairn.system.database import IN_MEMORY
 from tests.secret_samples import HARMLESS, SECRETS
 
 # The fingerprints of the values in the sessions that are credentials, real or made up. Model-labelled.
-RIGHT = {"1a5d44a2", "5757ff36", "376dc967", "ef9e4d94", "ab72e01d", "13d2c3ca"}
+RIGHT = {"1a5d44a2", "5757ff36", "376dc967", "ef9e4d94", "ab72e01d", "13d2c3ca", "b52b3ef2"}
 
 
 def missed():

@@ -293,7 +293,12 @@ def test_by_default_nothing_but_install_opens_a_socket(user, api):
         {"id": 1, "method": "tools/call", "params": {"name": n, "arguments": given.get(n)}} for n in catalogue.TOOLS
     ]
     assert run("mcp", stdin="\n".join(map(json.dumps, calls))) == 0
-    arguments = {"search": ["hello"], "save": ["--kind=fact", "--title=T", "--body=B"], "forget": ["--yes"]}
+    arguments = {
+        "search": ["hello"],
+        "why": ["a.py"],
+        "save": ["--kind=fact", "--title=T", "--body=B"],
+        "forget": ["--yes"],
+    }
     arguments.update(get=[entry], archive=[entry], promote=[user.entry("migrations")["id"]], view=["--out", "v.html"])
     arguments["rule"] = ["add", "Never push", "--command", "git push"]
     arguments["window"] = ["--session", "none"]  # it would run for ever

@@ -37,12 +37,22 @@ CASES = {
         [TSC],
     ),
     "npm": ("npm error code ERESOLVE\nnpm error ERESOLVE unable to resolve\nnpm error", ["npm error ERESOLVE unable to resolve"]),
+    "a caught exception": ("KeyError: 'a'\n\nDuring handling of the above exception, another:\ndb.errors.NoTable: users", ["db.errors.NoTable: users"]),
+    "a fixture": ("E       fixture 'db' not found\nERROR t.py::test_a", ["E fixture 'db' not found", "ERROR t.py::test_a"]),
+    "Maven": ("[ERROR] COMPILATION ERROR :\n[ERROR] /a/A.java:[3,2] package b does not exist\n[ERROR] -> [Help 1]", ["[ERROR] /a/A.java:[3,2] package b does not exist"]),
+    "Gradle": ("FAILURE: Build failed with an exception.\n   > Could not find a:b:1.\nBUILD FAILED in 2s", ["> Could not find a:b:1."]),
+    "a linker": ("a.c:(.text+0x1f): undefined reference to `f'\ncollect2: error: ld returned 1 exit status", ["a.c:(.text+0x1f): undefined reference to `f'"]),
+    "a panic": ("thread 'a' panicked at a.rs:4:5:\nURL must be set\nerror: test failed, to rerun", ["thread 'a' panicked at a.rs:4:5: URL must be set"]),
+    "jest": ("FAIL a.js\n ● Test suite failed to run\n\n  No module 'b'\nTest Suites: 1 failed", ["● Test suite failed to run: No module 'b'"]),
+    "Ruby": ("a.rb:1:in `require': cannot load such file -- b (LoadError)\n\tfrom a.rb:1", ["a.rb:1:in `require': cannot load such file -- b (LoadError)"]),
     "only a verdict": ('Done\nerror: script "lint" exited with code 1', None),
 }  # fmt: skip
 
 
 @pytest.mark.parametrize("name", CASES)
-@pytest.mark.parametrize(("command", "code"), [("make", 2), ("make 2>&1 | tail", 0), ("make; true", 0), ("make", None)])
+@pytest.mark.parametrize(
+    ("command", "code"), [("make", 2), ("make 2>&1 | tail", 0), ("sed -i s/a/b/ c; make; true", 0), ("make", None)]
+)
 def test_the_cause_is_kept(name, command, code):
     output, expected = CASES[name]
     found = failures.telling(command, code, output).split("\n")
@@ -50,7 +60,7 @@ def test_the_cause_is_kept(name, command, code):
 
 
 @pytest.mark.parametrize(
-    "command", ["make", "cat build.log | tail", "cd a && git diff | head", "ls; sed -n 1,9p log", "rtk grep -r error . | head"]
+    "command", ["make", "cat build.log | tail", "cd a && git diff | head", "ls; sed -n 1,9p log", "rtk grep -r error . | head", "docker logs a | tail"]
 )  # fmt: skip
 def test_an_error_that_is_only_quoted_is_no_failure(command):
     assert failures.telling(command, 0, TSC) == ""
@@ -68,6 +78,10 @@ def test_an_unknown_failure_keeps_its_likeliest_line_without_secrets():
     [
         (TSC, "/home/a/lib/b.tsx(300,1): error TS2307: Cannot find module 'left-pad'.", True),
         (TSC, TSC.replace("left-pad", "@scope/pad"), False),
+        ("a.c:1:9: fatal error: curl/curl.h: No such file", "a.c:1:9: fatal error: openssl/ssl.h: No such file", False),
+        ("Error: cannot open '/tmp/a1/app.conf'", "Error: cannot open '/tmp/b/c/app.conf'", True),
+        ("Error: connect ECONNREFUSED 127.0.0.1:5432", "Error: connect ECONNREFUSED 127.0.0.1:6379", False),
+        ("Error: connect ECONNREFUSED 127.0.0.1:54321", "Error: connect ECONNREFUSED 10.0.0.2:41234", True),
         (TSC, TSC.replace("2307", "2306"), False),
         ("error: no '@a/b' from '/tmp/x-Qx71/a.ts'", "error: no '@a/b' from 'C:\\x\\b.ts'", True),
         ("Error: 9f3c2ab1 timed out after 30.5s at 0x7ffe12ab", "Error: 77aa0cd9e timed out after 2s at 0x10203040", True),

@@ -56,11 +56,11 @@ def test_a_hidden_or_unknown_exit_code(user):
     [
         'error: script "build" exited with code 2', "--- FAIL: TestPush (0.1s)", "error: expect(received).toBe(expected)",
         "sed: a.txt: No such file or directory", "Found 2 errors.", "a.go:1:2: Error return value of `f.Close` is not checked (errcheck)",
-        "Error: context deadline exceeded",
+        "Error: context deadline exceeded", "TypeError: 'NoneType' object is not subscriptable", "3:7 error 'x' is never used no-unused-vars",
     ],
 )  # fmt: skip
 def test_a_generic_error_brings_nothing(user, error):
-    overcome(user, error=error)
+    Transcript(user).ran("npm run build", error, 2).said(CAUSE).edited("package.json").ran("npm run build")
     user.hook("stop")
     assert told(user, error=error) == ""
 
@@ -78,6 +78,16 @@ def test_a_generic_error_brings_nothing(user, error):
 )
 def test_nothing_is_said_where_no_fix_is_known(user, then):
     then(Transcript(user).ran("npm run build", ERROR, 2))
+    user.hook("stop")
+    assert told(user) == ""
+
+
+@pytest.mark.parametrize(
+    ("failing", "other"),
+    [("pytest", "pip install pytest-mock"), ("npm run migrate", "npm run docs"), ("python -m app", "python -m pip list")],
+)  # fmt: skip
+def test_another_command_is_no_pass(user, failing, other):
+    Transcript(user).ran(failing, ERROR, 2).edited("a.ts").ran(other)
     user.hook("stop")
     assert told(user) == ""
 

@@ -99,7 +99,7 @@ def test_secrets_reach_no_file(user):
         "assistant", [{"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": TOKEN}}]
     )
     user.compact("s1", summary_with(f"## Verbatim\n- `{TOKEN[:-1]}x`\n- `{TOKEN[4:-1]}y`"))
-    assert len(user.found("redacted", "--source", "history")) == 3
+    assert len(user.found("redacted", "--source", "history")) == 4
     assert TOKEN[4:].lower().encode() not in user.stored_bytes().lower()
 
 

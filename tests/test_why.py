@@ -1,5 +1,7 @@
 """`cairn why`, a search for a path, and a command's output."""
 
+import pytest
+
 from tests.transcripts import Rollout, Transcript
 from tests.user import TOKEN
 
@@ -34,8 +36,22 @@ def test_why_a_file_changed(user):
     text = user.run("why", "src/queue.py", "--limit", "1").stdout
     assert "Request: Give the retries" in text and "1 earlier" in text and "Keep queue.py small" in text
     assert "No recorded session changed ueue.py" in user.run("why", "ueue.py").stdout
-    for odd in ("", ".", "/", "..", "%", "a(.py"):
-        assert user.json("why", odd)["sessions"] == []
+    assert user.json("why", "src/queue.py:12:3") == found and user.json("why", "%a(.py")["sessions"] == []
+    for folder in ("", "src/", ".."):
+        assert "is a folder" in user.run("why", folder, code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("staging", "is_in_commit"),
+    [
+        ("git add -A", True), ("git add api", True), ("cd api && git add x.py", True), ("cd docs && git add .", False),
+        ("git add docs/a.md", False), ("git add -A && git reset && git add README.md", False),
+    ],
+)  # fmt: skip
+def test_a_commit_is_named_only_if_the_file_was_staged(user, staging, is_in_commit):
+    Transcript(user).edited("api/x.py").ran(staging).ran("git commit -m api", "[main 1a2b3c4] api")
+    user.run("import")
+    assert bool(user.json("why", "x.py")["sessions"][0]["commit"]) == is_in_commit
 
 
 def test_a_subagents_edit_counts_as_its_sessions(user):
@@ -45,7 +61,7 @@ def test_a_subagents_edit_counts_as_its_sessions(user):
 
 
 def test_output_is_paged_and_redacted_but_not_stored(user):
-    printed = "".join(f"row {number} of the output {TOKEN}\n" for number in range(1500))
+    printed = "".join(f"row {number} of the output \x1b[32m{TOKEN}\x1b[0m\n" for number in range(1500))
     log = Transcript(user).typed("Run it").ran("make", printed)
     user.run("import")
     message, command = user.events("user", "command")

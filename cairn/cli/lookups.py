@@ -52,7 +52,7 @@ def get(options: Namespace) -> None:
     from cairn.reports import lookup
 
     workspace = hosts.workspace()
-    if options.output:
+    if options.output or options.cursor:
         return _show_output(workspace, options)
     found = lookup.get(workspace, options.id)
     report_damage(workspace)

@@ -83,7 +83,7 @@ def search(workspace: Workspace, given: Json) -> Json:
 def get(workspace: Workspace, given: Json) -> Json:
     from cairn.reports import command_output, lookup
 
-    if given.get("output"):
+    if given.get("output") or given.get("cursor"):
         return command_output.page(workspace, given["id"], given.get("cursor", ""))
     return lookup.get(workspace, given["id"])
 

@@ -15,6 +15,7 @@ from cairn.i18n import tr
 from cairn.reports import lookup, paging
 from cairn.session.workspace import Workspace
 from cairn.support import fastjson
+from cairn.support.text import without_colours
 
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
@@ -28,8 +29,8 @@ def page(workspace: Workspace, name: str, cursor: str = "") -> Json:
     command = lookup.event(workspace, name) if lookup.names_an_event(name) else None
     if not isinstance(command, Command):
         raise CairnError(tr("{id} is not a command, so it has no output.", id=name))
-    # Redacted before it is cut, since half of a secret would not be recognised.
-    text = secrets.redact(_output_of(workspace, command))
+    # Redacted without colours and before it is cut, since a secret would otherwise not be recognised.
+    text = secrets.redact(without_colours(_output_of(workspace, command)))
     part, next_cursor = paging.page(text, start, PAGE_BYTES)
     return {"id": command.id, "kind": command.kind, "output": part, "characters": len(text), "nextCursor": next_cursor}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.search import sources
 from cairn.search.hits import dating, snippet
@@ -32,7 +33,8 @@ class File:
     def __init__(self, workspace: Workspace, given: str, folder: str = "") -> None:
         self._workspace = workspace
         root = workspace.project.worktree
-        self._ending = os.path.normpath(well_formed(given).replace("\\", "/")).replace(os.sep, "/")
+        given = re.sub(r"(?::\d+)+$", "", well_formed(given))  # as a compiler names a place
+        self._ending = os.path.normpath(given.replace("\\", "/")).replace(os.sep, "/")
         full = os.path.realpath(os.path.join(folder or root, self._ending))
         self.path = os.path.relpath(full, root).replace(os.sep, "/") if files.is_within(full, root) else self._ending
         if os.path.isabs(self._ending) or self._ending.startswith("../"):
@@ -96,6 +98,8 @@ def _text_of(candidate: Candidate) -> str:
 
 
 def why(workspace: Workspace, given: str, folder: str, limit: int) -> Json:
+    if os.path.isdir(os.path.join(folder, given)):
+        raise CairnError(tr("{path!r} is a folder. Name a file.", path=given or "."))
     file = File(workspace, given, folder)
     found = file.changes()
     sessions = [file.hit_of(workspace.stored_history, change) for change in found[:limit]]

@@ -6,11 +6,12 @@ from cairn.support.text import clip
 
 MAX_CHARACTERS = 240  # of a line
 _END_CHARACTERS = 20_000  # of a long output, this much is read at each end
-# Every line that `causes` recognises has one of these, in some letter case.
-_SIGNS = ("err", "fail", "fatal", "panic", "exception", "conflict", "not found", "not ok", "×", "✗", "●", ".go:", "-->")
+# Where the exit code does not tell, an output is looked at only if it has one of these, in some letter case.
+_SIGNS = ("err", "fail", "fatal", "panic", "exception", "conflict", "not ", "undefined", "×", "●", ".go:", "-->")
 _HIDING = ("|", ";", "\n")  # after these, a script's exit code is that of a later step
 # The output of these may quote an error that did not happen here.
-_QUOTING = frozenset("cat sed nl head tail grep egrep rg awk jq less bat diff find gh glab curl cairn".split())  # noqa: SIM905
+_READERS = "cat sed nl head tail grep egrep rg awk jq less bat journalctl diff find gh glab curl cairn"
+_QUOTING = frozenset(_READERS.split())
 _QUOTING_GIT = ("diff", "show", "log", "grep", "blame", "cat-file", "status")
 
 
@@ -50,8 +51,8 @@ def _may_have_failed(command: str, code: int | None, output: str) -> bool:
     """For an exit code that is unknown or 0: `make | tail` exits 0 even when make fails."""
     if code == 0 and not any(sign in command for sign in _HIDING):
         return False
-    if command.partition(" ")[0] in _QUOTING:  # the usual case, which spares parsing
-        return False
+    if command.partition(" ")[0] in _QUOTING and not ("\n" in command or " -i" in command):
+        return False  # the usual case, which spares parsing
     lowered = output.lower()
     return any(sign in lowered for sign in _SIGNS) and not _may_quote(command)
 
@@ -64,6 +65,8 @@ def _may_quote(command: str) -> bool:
         if not words or simple.joined_by == "|" or simple.enclosed:
             continue
         writes_a_file = any(each.operator in ("<<", "<<-") for each in simple.redirections)
-        if (words[0] in _QUOTING and not writes_a_file) or programs.git_subcommand(words) in _QUOTING_GIT:
+        if words[0] in _QUOTING and not (writes_a_file or words[:2] == ["sed", "-i"]):
+            return True
+        if programs.git_subcommand(words) in _QUOTING_GIT or "logs" in words[1:3]:
             return True
     return False

@@ -42,6 +42,11 @@ def printable(text: str) -> str:
     return "\r\n".join(part.translate(escapes) for part in text.split("\r\n"))
 
 
+def without_colours(text: str) -> str:
+    first, *coloured = text.split("\x1b[")
+    return first + "".join(part.lstrip("0123456789;?")[1:] for part in coloured)
+
+
 def stands_in(part: str, text: str) -> bool:
     """As whole words: `30` does not stand in `300`. A hash may be cut short, as git does."""
     may_go_on = len(part) >= 7 and not part.strip("0123456789abcdef") and not part.isdigit()

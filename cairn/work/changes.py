@@ -8,12 +8,14 @@ from cairn.history.documents import Documents
 from cairn.history.event import Command, Event, Message, Plan, Prose, Via
 from cairn.history.store import History
 from cairn.history.transcript import Transcript
-from cairn.support import clock
+from cairn.shell import programs
+from cairn.support import clock, files
 from cairn.support.records import record
+from cairn.work import steps
+from cairn.work.steps import Step
 
 _REACH = 200  # events after an edit, in which its explanation and its commit are looked for
 _SHORTEST_REQUEST = 25  # characters; a shorter message, such as "yes", refers to an earlier one
-_STAGING_ALL = {".", "-A", "--all", "-u", "-a", "-am", "./"}
 
 
 @record
@@ -55,7 +57,8 @@ def request_of(history: History, change: Change) -> str:
     """What the user had asked for when the session first changed the file."""
     said = history.before(_anchor(history, change), (Message.kind, Plan.kind), 10)
     texts = [event.title if isinstance(event, Plan) else event.text for event in said if _asks(event)]
-    return next((text for text in texts if len(text) >= _SHORTEST_REQUEST), "".join(texts[:1]))
+    long_enough = [text for text in texts if len(text) >= _SHORTEST_REQUEST]
+    return next(iter(long_enough or texts), "")
 
 
 def explanation_of(history: History, change: Change) -> str:
@@ -66,16 +69,20 @@ def explanation_of(history: History, change: Change) -> str:
     )
     name = os.path.basename(change.path)
     naming = [text for text in [*reversed(after), *before] if name in text]
-    return "".join([*naming, *before[:1], *after[-1:]][:1])
+    return next(iter(naming or before or after[-1:]), "")
 
 
 def commit_of(history: History, change: Change) -> str:
     """The hash and subject of the next commit, if the session's own commands show that the file was staged for it."""
+    root = change.transcript.root
+    file = os.path.normpath(os.path.join(root, change.edits[0].text))
     is_staged = False
     for command in history.after(_anchor(history, change), (Command.kind,), _REACH):
-        is_staged = is_staged or _stages(command, change.path)
-        if is_staged and isinstance(command, Command) and command.commit:
-            return command.commit
+        if isinstance(command, Command) and "git" in command.text:
+            for step in steps.of_command(command, root):
+                is_staged = _is_staged_after(step, file, is_staged)
+            if is_staged and command.commit:
+                return command.commit
     return ""
 
 
@@ -104,18 +111,15 @@ def _in_turn(turns: list[Event]) -> list[str]:
     return found
 
 
-def _stages(command: Event, path: str) -> bool:
-    if "git" not in command.text or not ("add" in command.text or "commit" in command.text):
+def _is_staged_after(step: Step, file: str, was_staged: bool) -> bool:
+    subcommand = programs.git_subcommand(step.words)
+    if subcommand in ("reset", "restore", "stash"):
         return False
-    from cairn.shell import parser, programs
-
-    for simple in parser.parse(command.text):
-        words = programs.unwrapped(simple.words)
-        if programs.git_subcommand(words) in ("add", "commit") and any(_covers(word, path) for word in words[2:]):
-            return True
-    return False
-
-
-def _covers(word: str, path: str) -> bool:
-    named = word.removeprefix("./").rstrip("/")
-    return word in _STAGING_ALL or f"/{named}".endswith(f"/{path}") or f"/{named}/" in f"/{path}/"
+    if subcommand == "commit":
+        return was_staged or not {"-a", "-am", "--all"}.isdisjoint(step.words)
+    if subcommand != "add":
+        return was_staged
+    named = [os.path.normpath(os.path.join(step.folder, name)) for name in programs.operands(step.words)[1:]]
+    if not named:
+        return was_staged or not {"-A", "--all", "-u"}.isdisjoint(step.words)
+    return was_staged or any(files.is_within(file, path) for path in named)

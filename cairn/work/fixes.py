@@ -55,13 +55,14 @@ def find(history: History, failure: str, is_in_context: Callable[[Command], bool
     """The newest fix for one of the failure's lines, the first line first."""
     for line in filter(causes.is_specific, failure.split("\n")):
         error = signature.of(line)
-        longest_words = sorted(filter(str.isascii, error.split()), key=len)[-3:]
+        words = [word for word in error.split() if word.isascii() and word in line.lower()]
+        longest_words = sorted(words, key=len)[-3:]
         alike = Documents(history).failures_with(longest_words, 10 * MAX_FAILURES)
         met = [each for each in alike if error in _errors(each.failure)]
         met.sort(key=lambda command: command.time, reverse=True)
         for failed in [each for each in met if not is_in_context(each)][:MAX_FAILURES]:
             fix = Fix(line, failed, history.by_id(failed.transcript))
-            if _follow_to_pass(history, fix) and _is_about_the_error(fix, failure) and _carries_over(fix):
+            if _Episode(fix).follow_to_pass(history) and _is_about_the_error(fix, failure) and _carries_over(fix):
                 return fix
     return None
 
@@ -70,36 +71,52 @@ def _errors(failure: str) -> list[str]:
     return [signature.of(line) for line in failure.split("\n")]
 
 
-def _follow_to_pass(history: History, fix: Fix) -> bool:
-    """Fills in the fix. False if the error came again first, or if no pass is on record."""
-    root = fix.transcript.root
-    waiting = commands.suspects_of(_run_of(fix.failed, root))
-    fix.failing = [_line(step, root) for step in waiting]
-    events = history.after(fix.failed, (Prose.kind, Edit.kind, Command.kind), MAX_EVENTS) if waiting else []
-    is_gone = False  # once another error has taken its place, what is done is about that one
-    for event in events:
-        run = _run_of(event, root) if isinstance(event, Command) else None
-        if run and (fix.error in _errors(run.command.failure) or any(sign in event.text for sign in _DODGING)):
+class _Episode:
+    """Fills in a fix from the events after its failure."""
+
+    def __init__(self, fix: Fix) -> None:
+        self._fix = fix
+        self._root = fix.transcript.root
+        self._waiting = commands.suspects_of(_run_of(fix.failed, self._root))  # the steps that have yet to pass
+        self._has_next_error = False  # from then on, what is done is about that one
+        fix.failing = [_line(step, self._root) for step in self._waiting]
+
+    def follow_to_pass(self, history: History) -> bool:
+        """False if the error came again first, or if no pass is on record."""
+        if not self._waiting:
             return False
-        repeated = [step for step in run.steps if any(_repeats(step, each) for each in waiting)] if run else []
-        if run and run.passed and repeated:
-            fix.passing += [_line(step, root) for step in repeated]
-            waiting = [failed for failed in waiting if not any(_repeats(step, failed) for step in repeated)]
-        if not is_gone:
-            _note(fix, event, [step for step in run.steps if step not in repeated] if run and run.passed else [])
-        if not waiting:
-            return True
-        is_gone = is_gone or bool(run and run.failed and repeated)
-    return False
+        for event in history.after(self._fix.failed, (Prose.kind, Edit.kind, Command.kind), MAX_EVENTS):
+            if not isinstance(event, Command):
+                self._note_words_or_edit(event)
+                continue
+            if self._fix.error in _errors(event.failure) or any(sign in event.text for sign in _DODGING):
+                return False
+            self._note_run(_run_of(event, self._root))
+            if not self._waiting:
+                return True
+        return False
 
+    def _note_words_or_edit(self, event: Event) -> None:
+        fix = self._fix
+        if self._has_next_error:
+            return
+        if isinstance(event, Edit):
+            fix.files = list(dict.fromkeys([*fix.files, fix.transcript.relative(event.text)]))
+        elif not (fix.has_begun and fix.explanation):
+            fix.explanation.append(event.text)
 
-def _note(fix: Fix, event: Event, other_steps: list[Step]) -> None:
-    if isinstance(event, Edit):
-        fix.files = list(dict.fromkeys([*fix.files, fix.transcript.relative(event.text)]))
-    elif isinstance(event, Prose) and not (fix.has_begun and fix.explanation):
-        fix.explanation.append(event.text)
-    lines = [_line(step, fix.transcript.root) for step in other_steps if _may_mend(step)]
-    fix.commands = list(dict.fromkeys(fix.commands + lines))
+    def _note_run(self, run: Run) -> None:
+        fix = self._fix
+        repeated = [step for step in run.steps if any(_repeats(step, failed) for failed in self._waiting)]
+        if run.failed and repeated:
+            self._has_next_error = True
+        if not run.passed:
+            return
+        fix.passing += [_line(step, self._root) for step in repeated]
+        self._waiting = [failed for failed in self._waiting if not any(_repeats(step, failed) for step in repeated)]
+        if not self._has_next_error:
+            mending = [_line(step, self._root) for step in run.steps if step not in repeated and _may_mend(step)]
+            fix.commands = list(dict.fromkeys(fix.commands + mending))
 
 
 def _line(step: Step, root: str) -> str:
@@ -121,7 +138,8 @@ def _repeats(later: Step, failed: Step) -> bool:
         return programs.git_subcommand(later.words) == subcommand
     if failed.purpose:
         return later.purpose == failed.purpose and not commands.is_narrower(later, failed)
-    return later.words[:2] == failed.words[:2]
+    is_same_program = later.words[0].rstrip("3") == failed.words[0].rstrip("3")  # python, or python3
+    return is_same_program and programs.operands(later.words)[:2] == programs.operands(failed.words)[:2]
 
 
 def _is_about_the_error(fix: Fix, failure: str) -> bool:
@@ -139,4 +157,4 @@ def _carries_over(fix: Fix) -> bool:
     if signature.has_place(fix.line):
         return False
     said = " ".join(fix.explanation).lower()
-    return any(stands_in(word, said) for word in fix.error.split()[1:] if len(word) > 4)
+    return bool(fix.commands) or any(stands_in(word, said) for word in fix.error.split()[1:] if len(word) > 4)

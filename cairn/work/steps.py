@@ -66,7 +66,7 @@ class Step:
     @property
     def purpose(self) -> str:
         """`test`, `lint`, `format` or `build`, or nothing for a step that is no check."""
-        if self.only_looks or self.words[0] in _CHORES or self.words[:2] == ["npm", "ci"]:  # that installs
+        if self.only_looks or self.words[0] in _CHORES or self._installs():
             return ""
         plain = [word for word in self.words[:4] if not word.startswith("-") and " " not in word]
         names = _parts([word for word in plain if "/" not in word or word.endswith(".sh")])
@@ -81,6 +81,11 @@ class Step:
         if self.only_looks or has_inline_script or self.text.startswith("sudo ") or _CHORES.intersection(self.words):
             return False
         return not self._may_destroy()
+
+    def _installs(self) -> bool:
+        """`pip install pytest` is no test, but `make install` is a build."""
+        is_named = not {"install", "add"}.isdisjoint(self.words[1:4]) or self.words[:2] in (["npm", "ci"], ["npm", "i"])
+        return is_named and self.words[0] not in _PURPOSES["build"]
 
     def _may_destroy(self) -> bool:
         """By the words in its subcommands, options and script's name. The name of a test says nothing."""
