@@ -22,7 +22,7 @@ REQUESTS = [
 
 def main():
     with tempfile.TemporaryDirectory() as root, sync_playwright() as playwright:
-        user, rng, now = User(root), random.Random(1), time.time() - 77 * 120
+        user, rng, now = User(root), random.Random(1), time.time() - 80 * 120
         transcript = Transcript(user, "7c5fb72c")
         user.start("7c5fb72c")
         for context, (turns, step) in enumerate([(34, 4400), (28, 5200), (16, 5600)]):
@@ -32,17 +32,19 @@ def main():
                 transcript.said("Working.", tokens := tokens + int(step * rng.uniform(0.1, 1.9)))
                 if turn == 2:
                     transcript.typed(*REQUESTS[3 * context : 3 * context + 3])
+                    transcript.said("The claim query came in with commit 4f9c2ab17e05d3c8.", tokens)
                     transcript.edited(f"queue/{'worker' if context else 'claim'}.py").ran("pytest tests/queue -q")
             if context < 2:
                 user.compact("7c5fb72c", "")
                 transcript.compacted("Changed queue/claim.py and queue/worker.py.")
         user.handoff(BRIEF, "7c5fb72c")
         user.save("Jobs must be idempotent")
+        user.run("rule", "add", "Do not push", "--command", "git push")
         user.run("view", "--out", page_path := user.home / "view.html")
         page = chromium(playwright).new_page(viewport={"width": 960, "height": 600}, device_scale_factor=1.5)
         page.goto(page_path.as_uri())
         page.locator("summary").first.click()
-        page.wait_for_selector("td")
+        page.locator(".mark").first.hover(force=True)
         page.screenshot(path=ROOT / "docs" / "view.png", full_page=True)
 
 

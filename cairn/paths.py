@@ -116,6 +116,7 @@ PLACES: list[Place] = []
 _PATH, _SCRIPT, _STAMP = (b"/", b"C:", b"D:"), (b"#!/bin/sh\n# Written by `cairn install`",), (b"19", b"20", b"21")
 
 HISTORY = Place("history/{project}.sqlite", TEXT)
+OPENING = Place("history/{project}/{key}.json", TEXT)
 SEARCH_INDEX = Place("index/{project}.{name}.sqlite", TEXT)
 VIEW = Place("index/{project}.view.html", TEXT)
 GUARDS = Place("index/{project}.guards.json", TEXT)

@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 from cairn import __version__, config, hosts
-from cairn.cli.commands import COMMANDS, HIDDEN
+from cairn.cli.commands import COMMANDS, GROUPS, HIDDEN
 from cairn.cli.dispatch import parser_of
 from cairn.lifecycle.dispatch import EVENTS
 from cairn.mcp.catalogue import TOOLS
@@ -79,7 +79,7 @@ def reference():
         "wrong usage. `hook` and `statusline` always exit 0. The hook events are "
         + ", ".join(f"`{event}`" for event in EVENTS)
         + ". [File formats](formats.md) has the JSON that commands print.",
-        *map(command, COMMANDS),
+        *(command(name) for names in GROUPS.values() for name in names),
         "## MCP tools",
         "A tool acts on the calling session's project. A paged result has `nextCursor`: pass it back as `cursor`. "
         "`condense` is listed only when a mode is enabled.",

@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 
-from bench import compare_reading, fixes, fuzz, reading, recall, startup, stress
+from bench import compare_reading, fixes, fuzz, reading, recall, startup, stress, viewer
 from cairn.brief import explicit
-from tests.conftest import LAST_RELEASE, shared
+from tests import browser
+from tests.conftest import LAST_RELEASE, require, shared
 from tests.transcripts import Rollout, Transcript
 from tests.user import BRIEF, LAUNCHER, ROOT
 
@@ -40,6 +41,11 @@ PRINTS = {
     "cairn import ledger.jsonl": "new ledger entries: 0.",
     "cairn init --share": "Commit that folder to share it.",
     "cairn list": "c1",
+    "cairn log": "Queue jobs in Postgres",
+    "cairn edit": "Edited ",
+    "cairn archive": "Archived ",
+    "cairn unarchive": "Unarchived ",
+    "cairn preview": "Queue jobs in Postgres",
     "cairn render": "gotcha: Callback URLs need the slash",
     "cairn rule add": "Added rule",
     "cairn rule list": "guards migrations/, *.lock; calls stopped: 0",
@@ -82,6 +88,8 @@ def test_the_commands_run(user, page):
     for line in lines:
         if line.startswith("cairn status"):
             Rollout(user).counted(42_000)
+        if "a1b2c3d4" in line:
+            line = line.replace("a1b2c3d4", user.entry("Postgres")["id"])
         done = subprocess.run(["sh", "-ec", line], cwd=user.project, env=env, input="", capture_output=True, text=True)
         assert done.returncode == 0, (line, done.stderr)
         expected = expected_of(line)
@@ -134,3 +142,10 @@ def test_the_benchmarks_on_outside_data_run(monkeypatch, capsys):
     assert float(re.search(r"LoCoMo: .* = ([\d.]+)%", printed)[1]) >= 73
     assert float(re.search(r"questions.jsonl: .* = ([\d.]+)%", printed)[1]) >= 80
     assert int(re.search(r"(\d+) of \d+ failed commands", printed)[1]) >= 90
+
+
+def test_the_viewers_benchmark_runs(capsys):
+    shared("sessions", "truth.py")
+    require(browser.PATH, "Chromium")
+    viewer.main(["1"])
+    assert capsys.readouterr().out.startswith("97 sessions")

@@ -5,7 +5,7 @@ from argparse import Namespace
 from types import SimpleNamespace
 
 from cairn import hosts
-from cairn.cli import stored_data
+from cairn.cli.handlers import stored_data
 from cairn.ledger import exchange
 from cairn.ledger.entry import Entry
 from cairn.reports import audit, in_force, overview

@@ -34,7 +34,7 @@ SQL = re.compile(
     r"|(CREATE|DROP|ALTER) (\w+ )?(TABLE|INDEX))\b|^(SELECT|UPDATE|VACUUM)\b",
     re.DOTALL,
 )
-QUOTES_SQL = {"cli.demo"}  # its made-up brief has a query as an exact value
+QUOTES_SQL = {"cli.handlers.demo"}  # its made-up brief has a query as an exact value
 MAX_MODULES = 16
 
 

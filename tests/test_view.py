@@ -1,109 +1,236 @@
 """The viewer in a real Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from bench import fill
 from bench.harness import Home
+from cairn import hosts
+from cairn.view import sessions
+from cairn.view.page import html
 from tests import browser
 from tests.conftest import require, shared
 from tests.transcripts import Rollout, Transcript
-from tests.user import BRIEF, CODE
+from tests.user import BRIEF, CODE, User
 
 HOSTILE = "</script><img src=x onerror=document.title='run'><!--"
+SAID = "Leave the invoice numbering as it is"
+WIDTHS = {"desktop": 1100, "phone": 360}
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    require(browser.PATH, "Chromium")
+    with sync_playwright() as playwright:
+        program = browser.chromium(playwright)
+        yield program
+        program.close()
 
 
 @pytest.fixture
-def open_view(tmp_path):
-    require(browser.PATH, "Chromium")
-    with sync_playwright() as playwright:
-        program, faults = browser.chromium(playwright), []
+def open_page(chromium):
+    """Any request, message or error of the page fails the test."""
+    faults, pages = [], []
 
-        def show(owner, **options):
-            owner.run("view", "--out", path := tmp_path / "view.html")
-            page = program.new_page(**options)
-            page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
-            page.on("console", lambda message: faults.append(message.text))
-            page.on("pageerror", lambda error: faults.append(error))
-            page.goto(path.as_uri())
-            return page
+    def show(path, width=WIDTHS["desktop"], **options):
+        page = chromium.new_page(viewport={"width": width, "height": 800}, **options)
+        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(path.as_uri())
+        pages.append(page)
+        return page
 
-        yield show
-        program.close()
+    yield show
+    for page in pages:
+        assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+        page.close()
     assert faults == []
 
 
-def test_a_project_by_keyboard_with_text_that_stays_text(user, open_view):
-    Transcript(user).typed(HOSTILE).said("a", 20_000).said("b", 150_000).compacted().said("c", 30_000)
+def written(owner, **options):
+    path = owner.project.parent / "view.html"
+    owner.run("view", "--out", path, **options)
+    return path
+
+
+def in_claude_code(user):
+    user.start("s1")
+    log = Transcript(user).typed(SAID).said("I will, as of 4f9c2ab17e05d3c8.", 20_000).edited("billing.py")
+    log.ran("make check", "error: no rule for check", 2).said("It is done.", 150_000)
+    user.compact("s1", "Changed billing.py.")
+    log.compacted("Changed billing.py.").said("Going on.", 30_000).typed("Now the reminders, please")
+    user.denial("git push origin topic", "s1")
+
+
+def in_codex(user):
+    log = Rollout(user).typed(SAID)
+    user.start("c1", **log.payload)
+    log.item("AgentMessage", content=[{"text": "I will, as of 4f9c2ab17e05d3c8."}]).counted(20_000)
+    log.item("FileChange", changes={f"{user.project}/billing.py": {}}).ran("make check", "error: no rule for check", 2)
+    log.counted(150_000)
+    user.hook("pre-compact", "c1", **log.payload)
+    log.compacted(SAID)
+    user.start("c1", "compact", **log.payload)
+    log.counted(30_000).typed("Now the reminders, please")
+    user.denial("git push origin topic", "c1", **log.payload)
+
+
+@pytest.fixture(scope="module", params=[in_claude_code, in_codex])
+def project_page(request, tmp_path_factory):
+    user = User(tmp_path_factory.mktemp("view").resolve() / "home")
+    user.run("rule", "add", "Do not push", "--command", "git push")
+    user.handoff(BRIEF + "## Evidence\n- It lost 17 jobs\n## Discarded\n- Polling the table", "earlier")
+    (user.project / "a.py").write_text("1")
+    user.save("An outdated note", "--anchor", "a.py")
+    user.save("A fresh note")
+    (user.project / "a.py").write_text("2")
+    request.param(user)
+    user.handoff("Decision: Send reminders weekly", "another")
+    return written(user)
+
+
+@pytest.fixture(params=WIDTHS)
+def page(request, project_page, open_page):
+    return open_page(project_page, WIDTHS[request.param], permissions=["clipboard-read", "clipboard-write"])
+
+
+def test_finding_what_i_said(page):
+    page.keyboard.type("/INVOICE number")
+    hit = page.locator(".hit").first
+    expect(hit.locator(".turn.user mark")).to_have_text(["invoice", "number"])
+    expect(hit).to_contain_text("I will, as of")
+    hit.get_by_text("Open the conversation here").click()
+    conversation = page.locator("[data-conversation]")
+    expect(conversation.locator(".turn.user").first).to_be_focused()
+    for text in ("billing.py", "make check", "error: no rule for check", "Now the reminders"):
+        expect(conversation).to_contain_text(text)
+
+
+def test_reading_the_fill_at_a_compaction(page):
+    expect(page.locator("text.tokens")).to_contain_text(["0", "50K", "100K", "150K"])
+    expect(page.locator("text.time").first).to_contain_text(":00")
+    told = re.compile(r"Compaction 1 · Jan 5, 2026.* · 150,000 tokens before, 30,000 after")
+    page.locator(".mark.compaction").hover(force=True)
+    expect(page.locator(".readout")).to_have_text(told)
+    page.locator(".chart").press("Home")
+    expect(page.locator(".readout")).to_contain_text("20,000 tokens")
+    page.keyboard.press("Tab")
+    expect(page.locator(".readout")).to_have_text(told)
+
+
+def test_seeing_what_was_given_and_what_was_lost(page):
+    page.get_by_text("What the agent was given at the start").click()
+    expect(page.locator("pre.given")).to_contain_text("Queue jobs in Postgres")
+    page.locator("summary", has_text="Compaction 1").click()
+    expect(page.locator(".fates").first).to_contain_text(re.compile("^Lost: .*4f9c2ab17e05d3c8"))
+    page.get_by_text("What Cairn gave the agent").click()
+    expect(page.locator("pre.given").last).to_contain_text("before the compaction")
+    page.get_by_role("link", name="Next session").click()
+    expect(page.locator("pre.given")).to_contain_text("Send reminders weekly")
+
+
+def test_dealing_with_stale_notes(page):
+    expect(page.locator(".notice")).to_contain_text("Stale notes: 1.")
+    page.get_by_text("Review them").click()
+    expect(page.locator("h3")).to_have_text(["An outdated note", "A fresh note"])
+    page.get_by_role("button", name="Copy").first.click()
+    expect(page.get_by_text("Copied")).to_be_visible()
+    assert re.fullmatch(r"cairn check --confirm \w{12}", page.evaluate("navigator.clipboard.readText()"))
+
+
+def test_seeing_my_rules(page):
+    page.get_by_role("link", name="Rules").click()
+    rule = page.locator("article", has_text="Do not push")
+    for text in ("Guard: git push", "Calls stopped: 1", "git push origin topic", "cairn rule lift"):
+        expect(rule).to_contain_text(text)
+
+
+@pytest.mark.parametrize("width", WIDTHS.values())
+def test_an_empty_project(user, open_page, width):
+    text = open_page(written(user), width).inner_text("body")
+    assert "This page shows" in text and "cairn import" in text and "Written " in text and "Nothing" not in text
+
+
+def test_the_filter_sees_what_the_reader_sees(project_page, open_page):
+    page = open_page(project_page)
+    page.get_by_text("Conversation").click()
+    page.fill("input", "jobs")
+    expect(page.locator("h2")).to_have_text(["Sessions", "Next session", "Decisions", "Briefs"])
+    expect(page.locator("#section-briefs")).to_contain_text("It lost 17 jobs")
+    expect(page.locator("#section-decisions")).not_to_contain_text("17 jobs")
+    expect(page.locator("[data-conversation] .turn").first).to_be_visible()
+    page.fill("input", "polling")
+    expect(page.locator("#section-deadEnds mark")).to_have_text("Polling")
+    for hidden in ("accepted", "searchable", "(["):
+        page.fill("input", hidden)
+        expect(page.locator("main")).to_contain_text("Nothing on this page")
+
+
+def test_text_stays_text_and_whole(user, open_page):
+    Transcript(user).typed(HOSTILE, "word " * 1000 + "the very end").said("a", 20_000).compacted()
     user.start("s1")
     user.handoff(BRIEF)
-    new = f"## Decisions\n- [replaces {user.entry('Postgres')['id']}] {HOSTILE}\n## Evidence\n- It lost 17 jobs"
-    user.handoff(f"{new}\n## Verbatim\n```\n{CODE}\n```")
-    (user.project / "a.py").write_text("1")
-    user.save(HOSTILE, "--anchor", "a.py")
-    user.save("A fresh one")
-    (user.project / "a.py").write_text("2")
-    page = open_view(user)
-    assert [page.locator(part).count() for part in ("rect", "line.compaction", "line.handoff")] == [3, 1, 2]
-    assert "150,000 (75%)" in page.inner_text("article")
-    assert page.inner_text("summary") == "Compaction 1 0 kept by host 0 restored by Cairn 1 search only"
-    for key in ["Tab"] * 6 + ["Enter"]:
-        page.keyboard.press(key)
-    expect(page.locator("tr")).to_contain_text(["search only" + HOSTILE])
-    for key in ["Shift+Tab"] * 4 + ["Enter"]:
-        page.keyboard.press(key)
-    expect(page.locator("h2").first).to_have_text("Decisions")
-    assert page.locator("pre").text_content() == CODE
+    user.handoff(f"## Decisions\n- [replaces {user.entry('Postgres')['id']}] {HOSTILE}")
+    user.save(HOSTILE)
+    page = open_page(written(user, env={"CAIRN_LANG": "de"}))
+    page.locator("summary", has_text="verloren").click()
+    page.get_by_text("Alle 5.012 Zeichen").click()
+    expect(page.locator(".fates")).to_contain_text("the very end")
     page.click("a[href='#decisions']")
-    expect(page.locator("article.closed")).to_contain_text("Queue jobs in Postgres")
-    page.click("summary")
-    expect(page.locator("article").first).to_contain_text("Supersedes: Queue jobs in Postgres")
-    expect(page.locator("details")).to_contain_text("It lost 17 jobs")
-    page.click("a[href='#memories']")
-    expect(page.locator("h3")).to_have_count(2)
-    page.keyboard.type("/stale")
-    expect(page.locator("h3")).to_have_text([HOSTILE])
+    expect(page.locator("article.closed .meta")).to_contain_text("ersetzt")
+    page.click("a[href='#briefs']")
+    assert page.locator("pre").first.text_content() == CODE
+    page.fill("input", "onerror")
+    expect(page.locator("#section-notes h3")).to_have_text(HOSTILE)
     assert page.title() == "app · Cairn" and page.locator("img").count() == 0
 
 
-def real_sessions(user):
-    return [shared("samples", "long-session.jsonl"), shared("hosts", "codex", "captured", "rollout.jsonl")]
-
-
-def made_up_sessions(user):
-    transcript = Transcript(user)
-    for turn in range(1, 71):
-        transcript.typed(f"Step {turn}: read {'a/long/path/' * 20}").said("Done", tokens=2000 * turn)
-    return [transcript.compacted().path, Rollout(user).typed("Hello").counted(50_000).path]
-
-
-@pytest.mark.parametrize("sessions", [made_up_sessions, real_sessions])
-def test_a_long_imported_session_in_the_dark_on_a_phone(user, open_view, sessions):
-    user.run("import", *sessions(user))
-    page = open_view(user, color_scheme="dark", viewport={"width": 360, "height": 700})
-    assert max(len(line.get_attribute("points").split()) for line in page.locator("polyline").all()) > 50
-    page.click("summary")
-    page.wait_for_selector("td")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+def test_a_long_session_keeps_its_peak_and_its_labels_apart(user, open_page):
+    log = Transcript(user).typed("A very long piece of work")
+    for turn in range(1500):
+        log.said("Done", tokens=195_000 if turn == 777 else 20_000 + turn % 40 * 2000)
+        if turn % 40 == 39:
+            log.compacted()
+    user.run("import")
+    page = open_page(written(user), WIDTHS["phone"], color_scheme="dark")
+    expect(page.locator("article")).to_contain_text("peak 195,000 tokens")
+    heights = [float(point.split(",")[1]) for point in page.locator("polyline").get_attribute("points").split()]
+    assert len(heights) < 700 and min(heights) < 30
+    boxes = [label.bounding_box() for label in page.locator(".mark text").all()]
+    assert len(boxes) > 5 and all(a["x"] + a["width"] < b["x"] for a, b in zip(boxes, boxes[1:]))
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(23, 24, 26)"
 
 
-def test_ten_thousand_entries_are_drawn_a_page_at_a_time(tmp_path, open_view):
+def test_real_sessions(user, open_page):
+    user.run("import", shared("samples", "long-session.jsonl"), shared("hosts", "codex", "captured", "rollout.jsonl"))
+    page = open_page(written(user), WIDTHS["phone"])
+    expect(page.locator("polyline")).to_have_count(2)
+    for summary in page.locator("summary").all()[::-1]:
+        summary.click()
+    assert page.locator(".turn").count() > 40
+
+
+def test_sessions_that_are_left_out_are_counted(user, open_page, monkeypatch):
+    for name in "abc":
+        Transcript(user, name).typed(f"The request of session {name}")
+    user.run("import")
+    monkeypatch.setattr(sessions, "MAX_CHARACTERS", 1)
+    path = user.home / "view.html"
+    path.write_text(html(hosts.workspace(str(user.project))), "utf-8")
+    assert "left out, to keep this page quick: 2." in open_page(path).inner_text("body")
+
+
+def test_ten_thousand_entries_are_drawn_a_page_at_a_time(tmp_path, open_page):
     home = Home(tmp_path / "large")
     fill.decisions(home, 10_000)
-    page = open_view(home)
+    page = open_page(written(home))
     page.click("a[href='#decisions']")
     expect(page.locator("article")).to_have_count(50)
-    page.click("button")
+    page.get_by_text("Show more (9,950 left)").click()
     expect(page.locator("article")).to_have_count(100)
-    assert "10,000" in page.inner_text("nav")
-
-
-def test_an_empty_project_and_a_codex_session(user, open_view):
-    assert open_view(user).inner_text("main") == "Nothing found."
-    Rollout(user).typed("Hello").counted(100_000)
-    user.run("import")
-    assert "100,000 (50%)" in open_view(user).inner_text("main")
 
 
 def test_without_out_it_opens_the_browser(user):

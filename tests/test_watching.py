@@ -8,7 +8,7 @@ import pytest
 
 from tests.conftest import shared
 from tests.kit.claude_driver import Terminal
-from tests.transcripts import Rollout
+from tests.transcripts import Rollout, Transcript
 from tests.user import LAUNCHER, ROOT
 
 
@@ -17,7 +17,7 @@ def status(user, *args, **options):
 
 
 def test_status_follows_this_projects_newest_session(user):
-    assert status(user) == "⚪ ctx unknown · no Codex session in this project"
+    assert status(user) == "⚪ ctx unknown · no session in this project"
     os.utime(Rollout(user, "old").counted(90_000).path, (1, 1))
     Rollout(user, "mine").counted(42_000)
     Rollout(user, "helper", thread_source="subagent").counted(190_000)
@@ -32,6 +32,17 @@ def test_status_follows_this_projects_newest_session(user):
     assert sorted(line.split()[0] for line in user.run("list").stdout.splitlines()) == ["foreign", "mine", "old"]
     moved = shutil.move(user.home / ".codex" / "sessions", user.home / "moved")
     assert status(user, env={"CAIRN_CODEX_SESSIONS": str(moved), "CAIRN_WINDOW": "84000"}).startswith("🟡 50%")
+
+
+def test_status_and_list_serve_every_host(user):
+    os.utime(Rollout(user).counted(42_000).path, (1, 1))
+    as_codex_alone = user.run("list").stdout
+    Transcript(user, "claude-1").typed("Hello").said("Hi", 100_000).subagent("a").said("Busy", 190_000)
+    assert status(user) == status(user, "--session", "claude-1") == "🟡 50% ctx · claude-sonnet-4-6"
+    assert status(user, "--host", "codex") == status(user, env={"CODEX_THREAD_ID": "c1"}) == "🟢 21% ctx · gpt-5.5"
+    first, second = user.run("list").stdout.splitlines()
+    assert first.startswith("claude-1") and first.endswith("Claude Code") and second.endswith("Codex")
+    assert user.run("list", "--host", "codex").stdout == as_codex_alone
 
 
 def test_only_a_count_that_holds_is_shown(user):

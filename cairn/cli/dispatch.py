@@ -8,7 +8,7 @@ import sys
 
 from cairn import __version__, errors
 from cairn.cli import output
-from cairn.cli.commands import COMMANDS
+from cairn.cli.commands import COMMANDS, example_of
 from cairn.i18n import tr
 
 
@@ -48,8 +48,13 @@ def _run(arguments: list[str]) -> int:
 
 
 def _run_command(arguments: list[str]) -> int:
-    if not arguments or arguments[0] not in COMMANDS:
-        overview().parse_args(arguments or ["--help"])
+    if not arguments or arguments[0] in ("-h", "--help"):
+        from cairn.cli import overview
+
+        overview.show()
+        return 0
+    if arguments[0] not in COMMANDS:
+        _main_parser().parse_args(arguments)
     name = arguments[0]
     options = _parse(name, arguments[1:])
     load = COMMANDS[name].load
@@ -96,13 +101,11 @@ def _formatter(prog: str) -> argparse.HelpFormatter:
     return argparse.HelpFormatter(prog, width=100)  # asking for the terminal's width imports shutil
 
 
-def overview() -> argparse.ArgumentParser:
-    description = "Keeps a coding session's decisions, constraints and exact values when its context is compacted."
-    parser = argparse.ArgumentParser("cairn", description=description, formatter_class=_formatter)
+def _main_parser() -> argparse.ArgumentParser:
+    """Prints the version, or says that there is no such command."""
+    parser = argparse.ArgumentParser("cairn", formatter_class=_formatter)
     parser.add_argument("--version", action="version", version=f"cairn {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, command in COMMANDS.items():
-        commands.add_parser(name, help=command.summary)
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND")
     return parser
 
 
@@ -110,7 +113,11 @@ def parser_of(name: str) -> argparse.ArgumentParser:
     """Only the command that is called gets a parser. Flags cannot be abbreviated, so new ones break nobody."""
     command = COMMANDS[name]
     parser = argparse.ArgumentParser(
-        f"cairn {name}", description=command.summary, formatter_class=_formatter, allow_abbrev=False
+        f"cairn {name}",
+        description=command.summary,
+        epilog=f"example: {example_of(name)}",
+        formatter_class=_formatter,
+        allow_abbrev=False,
     )
     for flag, details in command.arguments:
         parser.add_argument(flag, **details)

@@ -2,9 +2,34 @@
 
 from __future__ import annotations
 
+import os
+import sys
+
 from cairn import wrapper
 from cairn.support import fastjson
+from cairn.support.text import printable
 from cairn.system import streams
+
+
+class Style:
+    """A terminal's codes."""
+
+    PLAIN = ""
+    HEADING = "1"
+    FAINT = "2"
+    NAME = "36"
+
+
+def styled(text: str, style: str = Style.PLAIN) -> str:
+    """Fit for `show_styled`. The text itself cannot drive the terminal."""
+    safe = printable(wrapper.defuse(text))
+    has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return f"\x1b[{style}m{safe}\x1b[0m" if style and has_colour else safe
+
+
+def show_styled(rows: list[str]) -> None:
+    """Any stored text in the rows has been through `styled`."""
+    streams.write("\n".join(rows) + "\n")
 
 
 def show(text: str) -> None:

@@ -6,26 +6,32 @@ import time
 
 from cairn.brief import render
 from cairn.i18n import tr
-from cairn.inject import budget, bullets, from_history
+from cairn.inject import budget, bullets, from_history, gist
 from cairn.inject.budget import Item, Rank, Section
 from cairn.inject.selection import CARRIED, Selection
 from cairn.ledger import holders
 from cairn.session.workspace import Workspace
 from cairn.support import clock
+from cairn.support.records import record
 from cairn.support.text import clip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.ledger.entry import Entry
 
-    Injection = tuple[str, list[str]]  # the text, and the ids of the entries that the context then holds
+
+@record
+class Injection:
+    text: str
+    ids: list[str]  # of the entries that the context then holds
+    gist: str = ""  # a line for the user
 
 
 def for_new_session(workspace: Workspace, predecessors: list[str], transcript: str) -> Injection:
     """`predecessors` are the sessions whose brief comes first, the nearest first."""
     own = workspace.ledger.brief_of(*map(holders.chain, predecessors))
     if workspace.project.is_home and not own:
-        return "", []
+        return Injection("", [])
     last = own or workspace.last_brief()
     brief = last if own or _is_worth_showing(workspace, last) else None
     chain = brief.session if brief else workspace.session
@@ -134,6 +140,6 @@ def _pack(
     workspace: Workspace, opening: str, sections: list[Section], pick: Selection, *, even_if_empty: bool = False
 ) -> Injection:
     if not even_if_empty and not any(section.items for section in sections):
-        return "", pick.withheld
+        return Injection("", pick.withheld)
     text, keys = budget.pack(opening, sections, workspace.settings["injection_bytes"])
-    return text, keys + pick.withheld
+    return Injection(text, keys + pick.withheld, gist.of(sections, pick.kinds))

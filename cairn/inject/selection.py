@@ -50,7 +50,7 @@ class Selection:
         self._in_context = in_context
         self._after = after
         self._brief = brief
-        self._seen: dict[str, str] = {}
+        self.kinds: dict[str, str] = {}  # of the entries that were looked at, by id
         self._counted = 0  # decisions that an earlier section reports as left out
         self.withheld: list[str] = []
 
@@ -83,7 +83,7 @@ class Selection:
         of_this_branch, of_others = self._other_tasks_decisions()
         others = self._by_branch(of_this_branch + of_others, {entry.id for entry in of_this_branch})
         recent = _within(others, EARLIER_BYTES - sum(map(_cost, lasting)))
-        seen = sum(kind == "decision" for kind in self._seen.values())
+        seen = sum(kind == "decision" for kind in self.kinds.values())
         unread = max(0, self._ledger.count_held(holders.PROJECT, "decision", self._after) - seen - self._counted)
         unread += len(candidates) - len(lasting) + len(others) - len(recent)
         log = self._workspace.host.hint("log")
@@ -180,7 +180,7 @@ class Selection:
 
     def _fetch(self, holder: str, kind: str, limit: int) -> tuple[list[Entry], int]:
         """The entries that are news and, if there may be more, how many were read."""
-        limit += len(self._seen)
+        limit += len(self.kinds)
         entries = self._ledger.held(holder, kind, limit, self._after)
         return self._news(entries), limit if len(entries) == limit else 0
 
@@ -188,9 +188,9 @@ class Selection:
         """Those that neither an earlier section nor the context has."""
         news = []
         for entry in entries:
-            if entry.id in self._seen:
+            if entry.id in self.kinds:
                 continue
-            self._seen[entry.id] = entry.kind
+            self.kinds[entry.id] = entry.kind
             if self._in_context and self._in_context(entry):
                 self.withheld.append(entry.id)
             else:

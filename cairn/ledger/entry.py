@@ -50,6 +50,10 @@ class Entry:
         self.ts: float = row[12]
 
     @property
+    def origin(self) -> Origin:
+        return Origin(self.worktree, self.branch, self.session, self.host, self.ts)
+
+    @property
     def is_current(self) -> bool:
         return self.status in CURRENT
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from cairn.system.database import Database
 
 CLOSING_MARKS = {"supersede": "superseded", "end": "ended", "archive": "archived"}
-MARKS = ("restate", "inherit", "adopt", "release", "amend", *CLOSING_MARKS)
+MARKS = ("restate", "inherit", "adopt", "release", "amend", "reopen", *CLOSING_MARKS)
 
 
 class Row:
@@ -98,6 +98,11 @@ class Tables:
             stated = row.origin.ts
             self._database.run("DELETE FROM ledger_holds WHERE entry = ?", entry.seq)
             self._tally(entry.kind, -1 if entry.is_current else 0)
+        elif row.kind == "reopen" and status == "archived":
+            status = restated_as if restated_as in CURRENT else "accepted"
+            stated = entry.ts
+            self._hold(entry.seq, entry.kind, _holders(entry.kind, data, entry.origin), stated, seq)
+            self._tally(entry.kind, +1)
         elif row.kind == "release":
             sql = "DELETE FROM ledger_holds WHERE entry = ? AND holder IN (?, ?, ?)"
             self._database.run(sql, entry.seq, holders.chain(session), holders.heir(session), holders.adopter(session))

@@ -170,7 +170,8 @@ class Ledger:
         sql = """SELECT target FROM ledger_rows
             WHERE project = ? AND seq > ? AND kind IN ('supersede', 'end', 'archive')"""
         closed = {target for (target,) in self._rows(sql, self.project, after)}
-        return [entry for entry_id in ids if entry_id in closed and (entry := self.get(entry_id))]
+        entries = [self.get(entry_id) for entry_id in ids if entry_id in closed]
+        return [entry for entry in entries if entry and not entry.is_current]
 
     def guarded(self, *, of_all_projects: bool = False) -> list[Entry]:
         """The standing constraints that have a guard, of every task."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import json
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cairn.ledger import fold, schema
 from cairn.ledger.backup import aside
@@ -16,18 +16,29 @@ if TYPE_CHECKING:
     from cairn.ledger.backup.copy import Record
 
 _BATCH = 200
+_ROWS = """SELECT seq, id, kind, target, brief, text, data, worktree, branch, session, host, ts
+    FROM ledger_rows WHERE project = ?"""
 
 
 def rows(ledger: Ledger) -> Iterator[tuple[int, fold.Row]]:
     """In the order of writing, each with its sequence number. Read in batches, so a slow reader blocks no writer."""
-    sql = """SELECT seq, id, kind, target, brief, text, data, worktree, branch, session, host, ts
-        FROM ledger_rows WHERE project = ? AND seq > ? ORDER BY seq LIMIT ?"""
+    sql = f"{_ROWS} AND seq > ? ORDER BY seq LIMIT ?"
     seq = 0
     while ledger.exists and (batch := ledger.database.rows(sql, ledger.project, seq, _BATCH)):
-        for seq, row_id, kind, target, brief, text, data, *origin in batch:
-            row = fold.Row(kind, Origin(*origin), text=text, data=json.loads(data), target=target, brief=brief)
-            row.id = row_id
-            yield seq, row
+        for seq, *columns in batch:
+            yield seq, _row(*columns)
+
+
+def rows_about(ledger: Ledger, entry_id: str) -> list[fold.Row]:
+    """An entry's own row, and the marks on it."""
+    found = ledger.database.rows(f"{_ROWS} AND ? IN (id, target) ORDER BY seq", ledger.project, entry_id)
+    return [_row(*columns) for _, *columns in found]
+
+
+def _row(row_id: str, kind: str, target: str, brief: str, text: str, data: str, *origin: Any) -> fold.Row:
+    row = fold.Row(kind, Origin(*origin), text=text, data=json.loads(data), target=target, brief=brief)
+    row.id = row_id
+    return row
 
 
 def move(source: Ledger, target: Ledger) -> None:

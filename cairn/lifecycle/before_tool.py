@@ -17,5 +17,5 @@ def check(workspace: Workspace, call: Call) -> Reply:
         if broken:
             from cairn.rules import stopping
 
-            reply.denial = stopping.decide(workspace, broken)
+            reply.denial = stopping.decide(workspace, broken, ", ".join(call.edited) or call.command)
     return reply

@@ -9,7 +9,7 @@ from cairn.capture import pending
 from cairn.errors import CairnError, attempt
 from cairn.i18n import tr
 from cairn.inject import compose
-from cairn.session import history_sync, recent
+from cairn.session import history_sync, openings, recent
 from cairn.session.host import Call, Reply
 from cairn.session.state import State
 from cairn.session.workspace import Workspace
@@ -24,6 +24,7 @@ class _Injection:
     text: str
     ids: list[str]  # of the ledger entries in the text
     is_new_context: bool  # whether earlier injections are gone from the context
+    gist: str = ""  # for the user, who hears of a compaction otherwise
 
 
 def begin(workspace: Workspace, call: Call, state: State) -> Reply:
@@ -49,7 +50,9 @@ def begin(workspace: Workspace, call: Call, state: State) -> Reply:
         state.note_injection(call.cause, now, bookmark, injection.ids, is_new_context=injection.is_new_context)
 
     attempt(call.event, remember)
-    reply = Reply(injection.text)
+    reply = Reply(injection.text, injection.gist)
+    if injection.gist:
+        attempt(call.event, lambda: openings.keep(workspace, injection.text))
     attempt(call.event, lambda: _mention_proposed_rules(workspace, call, reply))
     if workspace.memory_wants_rebuild:
         reply.rebuild_in = workspace.project.worktree
@@ -61,7 +64,7 @@ def _mention_proposed_rules(workspace: Workspace, call: Call, reply: Reply) -> N
     if workspace.memory and not workspace.host.is_headless(call.transcript):
         from cairn.rules import proposals
 
-        reply.notice = proposals.notice(workspace)
+        reply.tell(proposals.notice(workspace))
 
 
 def _catch_up(workspace: Workspace, call: Call) -> str:
@@ -98,23 +101,25 @@ def _compose(workspace: Workspace, call: Call, state: State, predecessor: str) -
 
 
 def _after_compaction(workspace: Workspace, call: Call, state: State) -> _Injection:
-    text, ids = compose.after_compaction(workspace, state.compaction.summary, call.transcript)
-    attempt(call.event, lambda: history_sync.note_compaction(workspace, text))
-    return _Injection(text, ids, is_new_context=True)
+    given = compose.after_compaction(workspace, state.compaction.summary, call.transcript)
+    attempt(call.event, lambda: history_sync.note_compaction(workspace, given.text))
+    return _Injection(given.text, given.ids, is_new_context=True)
 
 
 def _news(workspace: Workspace, state: State) -> _Injection:
-    text, ids = compose.news(workspace, state.notes.get("bookmark", ""), state.notes.get("given", []))
-    return _Injection(text, ids, is_new_context=False)
+    given = compose.news(workspace, state.notes.get("bookmark", ""), state.notes.get("given", []))
+    return _Injection(given.text, given.ids, is_new_context=False, gist=given.gist)
 
 
 def _for_new_session(workspace: Workspace, call: Call, state: State, predecessor: str) -> _Injection:
-    follows = []
-    if predecessor:
-        follows = [predecessor, *State(predecessor).notes.get("follows", [])[:MAX_ANCESTORS]]
+    follows = ancestors(predecessor) if predecessor else []
     attempt(call.event, lambda: state.update(follows=follows))
-    text, ids = compose.for_new_session(workspace, follows or [call.session], call.transcript)
-    return _Injection(text, ids, is_new_context=True)
+    given = compose.for_new_session(workspace, follows or [call.session], call.transcript)
+    return _Injection(given.text, given.ids, is_new_context=True, gist=given.gist)
+
+
+def ancestors(predecessor: str) -> list[str]:
+    return [predecessor, *State(predecessor).notes.get("follows", [])[:MAX_ANCESTORS]]
 
 
 def inherit(workspace: Workspace, predecessor: str) -> None:

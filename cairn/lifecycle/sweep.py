@@ -6,7 +6,7 @@ import os
 import time
 
 from cairn import paths, project
-from cairn.session import retention
+from cairn.session import openings, retention
 from cairn.session.workspace import Workspace
 from cairn.support import clock, files
 
@@ -20,6 +20,7 @@ def sweep(workspace: Workspace) -> None:
     for known in project.registered():  # retention also holds where nobody works any more
         other = Workspace(known, workspace.host, "", workspace.host_named, 0)
         retention.prune(other, other.stored_history, hurried=True)
+        openings.prune(other, retention.cutoff(other))
         other.close()
 
 

@@ -15,7 +15,7 @@ from cairn.session.workspace import Workspace
 from cairn.support import fastjson, files
 
 # These can be made again, or are only of passing use, and may quote any session.
-_DISPOSABLE = (paths.SEARCH_INDEX, paths.VIEW, paths.GUARDS, paths.ERROR_LOG, paths.OLDER_ERROR_LOG)
+_DISPOSABLE = (paths.SEARCH_INDEX, paths.VIEW, paths.OPENING, paths.GUARDS, paths.ERROR_LOG, paths.OLDER_ERROR_LOG)
 
 
 def session_named(workspace: Workspace, hosts: Iterable[Host], name: str) -> str:

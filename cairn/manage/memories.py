@@ -1,4 +1,4 @@
-"""Saves, confirms and promotes project memories."""
+"""Saves, corrects and promotes project memories."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def save(
 
     The first save creates `.cairn`.
     """
-    fields = {name: well_formed(fields.get(name) or "").replace("\r\n", "\n").strip() for name in _LIMITS}
+    fields = {name: _tidied(fields.get(name) or "") for name in _LIMITS}
     _check(kind, fields)
     root = workspace.project.worktree
     record = {**_new_record(kind, fields), **(extra or {})}
@@ -108,6 +108,48 @@ def archive(workspace: Workspace, note: Note) -> None:
         store_of(workspace).change(lambda index: ([_archival(note)], None))
 
 
+def edit(workspace: Workspace, note: Note, changes: dict[str, str | None]) -> str:
+    """Saves it anew with another title, body or why, and returns its new id."""
+    if note.status != "current":
+        raise CairnError(tr("{id} is not current. `cairn log` lists what is.", id=note.id))
+    fields = {name: _tidied(text) for name, text in changes.items() if text is not None}
+    if "body" in fields and note.title == note.body:  # as in a promoted decision
+        fields.setdefault("title", clip(fields["body"], MAX_TITLE))
+    _check_fields(fields)
+    record = _saved_anew(note, fields)
+    store_of(workspace).change(lambda index: ([record, _archival(note)], None))
+    return Note(record).id
+
+
+def unarchive(workspace: Workspace, note: Note) -> str:
+    """Saves it anew, and returns its new id."""
+    record = _saved_anew(note, {})
+
+    def plan(index: Index) -> tuple[list[Json], None]:
+        if other := index.same_as(note) or next(iter(index.on_topic(note.topic)), None):
+            raise CairnError(
+                tr("{id} cannot come back, because {other} has taken its place.", id=note.id, other=other.id)
+            )
+        return [record], None
+
+    store_of(workspace).change(plan)
+    return Note(record).id
+
+
+def _saved_anew(note: Note, fields: dict[str, str]) -> Json:
+    """Other readers of the events file know only saving and archiving."""
+    return {
+        "op": "save",
+        **note.record,
+        **{name: text or None for name, text in fields.items()},
+        "id": os.urandom(6).hex(),
+    }
+
+
+def _tidied(text: str) -> str:
+    return well_formed(text).replace("\r\n", "\n").strip()
+
+
 def promote(workspace: Workspace, entry: Entry, topic: str = "", extra: Json | None = None) -> Json:
     kind = {"decision": "decision", "constraint": "convention"}.get(entry.kind)
     if not kind or not entry.is_current:
@@ -145,6 +187,10 @@ def _archival(note: Note) -> Json:
 def _check(kind: str, fields: dict[str, str]) -> None:
     if kind not in KINDS:
         raise CairnError(tr("{name} must be one of: {choices}.", name="kind", choices=", ".join(KINDS)))
+    _check_fields(fields)
+
+
+def _check_fields(fields: dict[str, str]) -> None:
     for name, text in fields.items():
         if len(text) > _LIMITS[name]:
             raise CairnError(

@@ -95,9 +95,12 @@ def save(workspace: Workspace, given: Json) -> Json:
 
 
 def archive(workspace: Workspace, given: Json) -> Json:
+    from cairn.manage import corrections
     from cairn.reports import lookup
 
-    return {"id": lookup.archive(workspace, given["id"], quote=""), "status": "archived"}
+    found = lookup.correctable(workspace, given["id"])
+    corrections.archive(workspace, found, quote="")
+    return {"id": found.id, "status": "archived"}
 
 
 def rule(workspace: Workspace, given: Json) -> Json:

@@ -80,6 +80,7 @@ def of_transcript(
                 "summary": "encrypted" if context.is_encrypted else "readable",
                 "counts": {fate: sum(each["fate"] == fate for each in verdicts) for fate in fate_names()},
                 "facts": verdicts,
+                "injection": cut.injection,
             }
         )
     return reports

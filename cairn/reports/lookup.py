@@ -1,4 +1,4 @@
-"""Finds and archives what an id names, in whichever store."""
+"""Finds what an id names, in whichever store."""
 
 from __future__ import annotations
 
@@ -7,12 +7,9 @@ from typing import TYPE_CHECKING, TypeVar
 from cairn.errors import CairnError
 from cairn.history.event import TURNS, Event
 from cairn.i18n import tr
-from cairn.ledger import holders, recorder
 from cairn.ledger.entry import Entry
-from cairn.manage import memories
 from cairn.memory import anchors
 from cairn.memory.note import Note
-from cairn.rules import book
 from cairn.session.workspace import Workspace
 from cairn.support.text import clip, well_formed
 
@@ -49,16 +46,16 @@ def get(workspace: Workspace, name: str) -> Json:
     return {"source": "ledger", **found.as_json()}
 
 
-def archive(workspace: Workspace, name: str, quote: str | None) -> str:
-    """Returns the whole id. A guarded rule needs an agent's `quote`, which is None if the user acts in person."""
-    found = _anywhere(workspace, name)
-    if isinstance(found, Note):
-        memories.archive(workspace, found)
-    elif found.kind == "constraint" and found.is_current:
-        book.lift(workspace, found, quote, how="archive")
-    elif found.status != "archived":
-        _archive_entry(workspace, found)
-    return found.id
+def correctable(workspace: Workspace, name: str) -> Entry | Note:
+    if names_an_event(name):
+        raise CairnError(tr("{id} is a moment of the history. Only `cairn forget` removes those.", id=name))
+    return _anywhere(workspace, name)
+
+
+def all_correctable(workspace: Workspace, names: list[str]) -> list[Entry | Note]:
+    """Each once. A slip in one name is found before anything is changed."""
+    found = [correctable(workspace, name) for name in names]
+    return list({each.id: each for each in found}.values())
 
 
 def _moment(workspace: Workspace, name: str) -> Json:
@@ -108,17 +105,3 @@ def _the_one(name: str, found: list[Found]) -> Found:
     if len(found) > 1:
         raise CairnError(tr("{id} fits several ids: {ids}.", id=name, ids=", ".join(each.id for each in found)))
     return found[0]
-
-
-def _archive_entry(workspace: Workspace, found: Entry) -> None:
-    """Archiving a brief also archives its short-lived items, but not its decisions and constraints."""
-    ledger = workspace.ledger
-    origin = workspace.origin()
-    with ledger.database:
-        recorder.mark(ledger, "archive", found, origin)
-        if found.kind == "brief" and found.is_current:
-            chain = holders.chain(found.session)
-            for kind in recorder.PASSING:
-                for item in ledger.held(chain, kind):
-                    if ledger.holders_of(item) == [chain]:
-                        recorder.mark(ledger, "archive", item, origin)

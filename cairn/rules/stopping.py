@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn import errors, wrapper
+from cairn import errors, secrets, wrapper
 from cairn.i18n import age_of, tr
 from cairn.ledger import recorder
 from cairn.ledger.entry import Entry
@@ -14,13 +14,13 @@ ANY_SESSION = "*"
 _MAX_TOLD = 3
 
 
-def decide(workspace: Workspace, broken: dict[str, str]) -> str:
+def decide(workspace: Workspace, broken: dict[str, str], call: str) -> str:
     """`broken` has, by rule, the part of its guard that the call breaks. Returns why it is stopped, or nothing."""
     try:
         with workspace.ledger.database:  # so that two parallel calls cannot share one allowance
             rules = _rules(workspace, broken)
             in_the_way = _in_the_way(workspace, rules)
-            _note(workspace, rules, in_the_way)
+            _note(workspace, rules, in_the_way, call)
     except errors.StoreError as error:  # a ledger that can only be read still stops the call
         errors.log("pre-tool", error)
         in_the_way = _in_the_way(workspace, _rules(workspace, broken))
@@ -40,11 +40,12 @@ def _allowance(workspace: Workspace, rule: Entry) -> str:
     return next((whom for whom in (workspace.session, ANY_SESSION) if whom in allowed_for), "")
 
 
-def _note(workspace: Workspace, rules: list[Entry], in_the_way: list[Entry]) -> None:
+def _note(workspace: Workspace, rules: list[Entry], in_the_way: list[Entry], call: str) -> None:
     """A call that one rule stops does not use up another's allowance."""
     origin = workspace.origin()
+    stopped = clip(secrets.redact(call[:4000]), 300) if workspace.settings["history"] else ""
     for rule in in_the_way:
-        recorder.mark(workspace.ledger, "amend", rule, origin, stops=str(stops_of(rule) + 1))
+        recorder.mark(workspace.ledger, "amend", rule, origin, stops=str(stops_of(rule) + 1), stopped=stopped)
     if not in_the_way:
         for rule in rules:
             left = [whom for whom in rule.data["allowed_for"] if whom != _allowance(workspace, rule)]

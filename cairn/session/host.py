@@ -40,6 +40,10 @@ class Reply:
         self.denial = ""  # why the tool call must not run
         self.rebuild_in = ""  # a project whose memory index is too far behind for a hook to catch up
 
+    def tell(self, line: str) -> None:
+        """Adds to the notice."""
+        self.notice = "\n".join(filter(None, [self.notice, line]))
+
 
 @record
 class Introduction:
@@ -58,6 +62,7 @@ class Host:
     ecosystem = ""  # whose models it runs
     takes_brief_request = False  # whether a brief can be asked for in the compaction summary
     has_readable_summary = False  # whether Cairn can see what a compaction has kept
+    has_status_line = False  # whether it can show the zone itself
     announces_restart = False  # whether the start of a compacted context is reported, and only once
     announces_clear = True  # whether a cleared session's end is reported before the next one's start
     compaction_marker = b""  # what every transcript with a compaction holds
@@ -90,6 +95,10 @@ class Host:
     def transcripts(self) -> list[str]:
         """Of every project."""
         return []
+
+    def live_transcripts(self) -> list[str]:
+        """Without those that the host has put away."""
+        return self.transcripts()
 
     def subagent_transcripts(self, path: str) -> list[str]:
         """Those that belong to this one, where `transcripts` does not list them."""

@@ -20,7 +20,7 @@ _BATCH = 20_000
 
 
 def prune(workspace: Workspace, history: History, *, hurried: bool) -> None:
-    before = min(time.time(), trusted_time()) - workspace.settings["retention_days"] * clock.DAY
+    before = cutoff(workspace)
     if not history.prune(before, _BATCH):
         return
     while not hurried and history.prune(before, _BATCH):
@@ -30,6 +30,12 @@ def prune(workspace: Workspace, history: History, *, hurried: bool) -> None:
         from cairn.fulltext import sidecar
 
         sidecar.drop_before(index, history.first_seq() or 1 << 62, hurried=hurried)
+
+
+def cutoff(workspace: Workspace) -> float:
+    """What is older than this goes."""
+    days: float = workspace.settings["retention_days"]
+    return min(time.time(), trusted_time()) - days * clock.DAY
 
 
 def trusted_time() -> float:

@@ -42,6 +42,7 @@ class Workspace:
         self._ledger: Ledger | None = None
         self._history_path = paths.HISTORY(project=project.id)
         self._history: History | None = None
+        self._is_history_a_copy = False
         self._memory: Store | None = None
 
     @property
@@ -64,7 +65,7 @@ class Workspace:
 
     @property
     def has_history(self) -> bool:
-        return os.path.exists(self._history_path)
+        return self._is_history_a_copy or os.path.exists(self._history_path)
 
     @property
     def stored_history(self) -> History:
@@ -73,6 +74,18 @@ class Workspace:
 
             self._history = History(self._history_path, self.patience)
         return self._history
+
+    def work_on_a_copy_of_history(self) -> None:
+        """From now on, what is read from transcripts is only kept in memory."""
+        from cairn.history.store import History
+        from cairn.system.database import IN_MEMORY
+
+        copy = History(IN_MEMORY, 0)
+        if self.has_history:
+            self.stored_history.database.copy_into(copy.database)
+            self.stored_history.database.close()
+        self._history = copy
+        self._is_history_a_copy = True
 
     @property
     def transcript(self) -> str:

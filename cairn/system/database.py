@@ -93,6 +93,12 @@ class Database:
             if self._connection:
                 self._connection.rollback()
 
+    def copy_into(self, other: Database) -> None:
+        try:
+            self._connect().backup(other._connect())
+        except sqlite3.DatabaseError as error:
+            raise self._explain(error) from error
+
     def close(self) -> None:
         if self._connection:
             self._connection.close()

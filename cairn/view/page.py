@@ -1,21 +1,26 @@
-"""Puts a project's overview, the style and the script into one file that can load nothing else."""
+"""Puts a project's data, the style and the script into one file that can load nothing else."""
 
 from __future__ import annotations
 
 import base64
 import hashlib
 import json
+import os
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cairn import zone
-from cairn.brief import KINDS, render
-from cairn.i18n import tr
-from cairn.reports import audit
+from cairn.lifecycle import preview
+from cairn.session import history_sync
+from cairn.session.workspace import Workspace
+from cairn.view import entries, sessions, words
 
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
+_ASSETS = Path(__file__).with_name("assets")
+_SCRIPTS = ("parts.js", "chart.js", "sessions.js", "cards.js", "page.js")
 _FRAME = """<!doctype html>
 <html lang="{language}">
 <meta charset="utf-8">
@@ -31,45 +36,41 @@ _FRAME = """<!doctype html>
 """
 
 
-def html(overview: Json, language: str) -> str:
-    style, script = (Path(__file__).with_name(name).read_text("utf-8") for name in ("page.css", "page.js"))
-    data = {**overview, "thresholds": zone.thresholds(), "words": _words()}
+def html(workspace: Workspace) -> str:
+    style = (_ASSETS / "page.css").read_text("utf-8")
+    script = "\n".join((_ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
+    data = json.dumps(_data(workspace), separators=(",", ":"), default=vars)
     return _FRAME.format(
-        language=language,
+        language=workspace.settings["lang"],
         style=style,
         script=script,
         style_hash=_hash(style),
         script_hash=_hash(script),
-        data=json.dumps(data).replace("<", "\\u003c"),  # so that no stored text can end the element
+        data=data.replace("<", "\\u003c"),  # so that no stored text can end the element
     )
+
+
+def _data(workspace: Workspace) -> Json:
+    history_sync.catch_up(workspace)
+    shown, left_out = sessions.of_project(workspace)
+    cards = entries.Cards(workspace)
+    next_injection = preview.text(workspace, "start")
+    return {
+        "name": os.path.basename(workspace.project.main_worktree),
+        "branch": workspace.project.branch,
+        "written": time.time(),
+        "sessions": shown,
+        "sessionsLeftOut": left_out,
+        "next": [next_injection] if next_injection else [],
+        "rules": cards.of_kind("constraint"),
+        "decisions": cards.of_kind("decision"),
+        "deadEnds": cards.of_kind("discarded"),
+        "briefs": cards.briefs(),
+        "notes": cards.notes(),
+        "thresholds": zone.thresholds(),
+        "words": words.every(),
+    }
 
 
 def _hash(text: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
-
-
-def _words() -> Json:
-    return {
-        "buckets": {KINDS[bucket]: title for bucket, title in render.headings().items()},
-        "facts": audit.kind_names(),
-        "fates": audit.fate_names(),
-        "partial": tr("only in part"),
-        "sessions": tr("Sessions"),
-        "brief": tr("Current brief"),
-        "decisions": tr("Decisions"),
-        "memories": tr("Memories"),
-        "filter": tr("Filter"),
-        "more": tr("Show more"),
-        "nothing": tr("Nothing found."),
-        "why": tr("Why"),
-        "alternatives": tr("Alternatives"),
-        "supersedes": tr("Supersedes"),
-        "evidence": tr("Evidence"),
-        "requests": tr("requests"),
-        "peak": tr("peak"),
-        "compaction": tr("Compaction"),
-        "handoff": tr("Handoff"),
-        "chart": tr("Context fill over time, with long pauses shortened"),
-        "uncounted": tr("This transcript has no token counts."),
-        "encrypted": tr("The summary is encrypted, so only the messages that the host retained count as kept."),
-    }

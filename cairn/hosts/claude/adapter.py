@@ -30,6 +30,7 @@ class Claude(Adapter):
     project_files = (".claude/settings.json", ".claude/settings.local.json", ".mcp.json")
     takes_brief_request = True
     has_readable_summary = True
+    has_status_line = True
     announces_restart = True
     compaction_marker = b'"compact_boundary"'
 
@@ -82,7 +83,7 @@ class Claude(Adapter):
         if call.event == "session-start" and os.environ.get("CLAUDE_PLUGIN_ROOT"):
             from cairn.hosts.claude import setup_offer
 
-            reply.notice = reply.notice or setup_offer.at_start(call, self.is_headless(call.transcript))
+            reply.tell(setup_offer.at_start(call, self.is_headless(call.transcript)))
         return super().write_reply(call, payload, reply)
 
     def reader(self, state: Json) -> Reader:

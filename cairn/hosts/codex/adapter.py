@@ -99,6 +99,11 @@ class Codex(Adapter):
 
         return discovery.everywhere()
 
+    def live_transcripts(self) -> list[str]:
+        from cairn.hosts.codex import discovery
+
+        return discovery.live()
+
     def introduction(self, path: str) -> Introduction | None:
         from cairn.hosts.codex import discovery
 

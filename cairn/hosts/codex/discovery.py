@@ -4,26 +4,19 @@ from __future__ import annotations
 
 import os
 
-from cairn import project
 from cairn.history import lines
 from cairn.history.source import ENDINGS
 from cairn.hosts.codex import rollout, settings
 from cairn.session.host import Introduction
-from cairn.support import files
 from cairn.support.fastjson import load_object, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 
 def folder() -> str:
     return os.path.expanduser(os.environ.get("CAIRN_CODEX_SESSIONS") or os.path.join(settings.folder(), "sessions"))
 
 
-def newest_first() -> list[str]:
-    """By the last write: a resumed session stays in the folder of the day it began."""
-    return sorted(_below(folder(), (".jsonl",)), key=lambda path: (files.modified(path), path), reverse=True)
+def live() -> list[str]:
+    return _below(folder(), (".jsonl",))
 
 
 def everywhere() -> list[str]:
@@ -56,23 +49,3 @@ def _below(top: str, endings: tuple[str, ...]) -> list[str]:
         for name in names
         if name.startswith("rollout-") and name.endswith(endings)
     ]
-
-
-def matching(pin: str) -> list[str]:
-    """`pin` is a session's id, or part of its path."""
-    return [pin] if pin.endswith(".jsonl") and os.path.isfile(pin) else [p for p in newest_first() if pin in p]
-
-
-class Finder:
-    """Remembers whose each rollout is, for callers that look again every second."""
-
-    def __init__(self, here: project.Project) -> None:
-        self._here = here
-        self._belongs: dict[str, bool] = {}
-
-    def of_project(self) -> Iterator[str]:
-        for path in newest_first():
-            if path not in self._belongs and (meta := rollout.header(path)):
-                self._belongs[path] = not rollout.is_subagent(meta) and self._here.includes(text_at(meta, "cwd"))
-            if self._belongs.get(path):
-                yield path

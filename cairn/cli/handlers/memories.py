@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from cairn import hosts
 from cairn.cli import output
-from cairn.cli.lookups import report_damage
+from cairn.cli.handlers.lookups import report_damage
 from cairn.i18n import tr
 from cairn.manage import memories
 from cairn.memory import folder, page

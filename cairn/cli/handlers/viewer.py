@@ -9,7 +9,6 @@ from pathlib import Path
 
 from cairn import hosts
 from cairn.i18n import tr
-from cairn.reports import overview
 from cairn.support import files
 from cairn.system import streams
 from cairn.view import page
@@ -18,7 +17,7 @@ from cairn.view import page
 def view(options: Namespace) -> None:
     workspace = hosts.workspace()
     path = os.path.abspath(options.out or workspace.view_path)
-    text = page.html(overview.of_project(workspace), workspace.settings["lang"])
+    text = page.html(workspace)
     if os.path.exists(path) and not os.path.isfile(path):  # such as /dev/stdout, which must not be replaced
         Path(path).write_bytes(text.encode())
         return

@@ -1,4 +1,4 @@
-"""`window`: a Codex session's zone as a live bar, in a second pane of the terminal in use."""
+"""`window`: a session's zone as a live bar, in a second pane of the terminal in use."""
 
 from __future__ import annotations
 
@@ -11,11 +11,12 @@ import time
 from argparse import Namespace
 
 from cairn import hosts, zone
-from cairn.hosts.codex.gauge import TICK, VARIABLES, Gauge
+from cairn.cli.handlers import zones
+from cairn.session.gauge import TICK
 from cairn.support.text import printable
 from cairn.system import relaunch, streams
 
-_PASSED_ON = ("CAIRN_HOME", "CAIRN_WINDOW", "CAIRN_LANG", "HOME")
+_PASSED_ON = ("CAIRN_HOME", "CAIRN_WINDOW", "CAIRN_LANG", "CAIRN_CODEX_SESSIONS", "HOME")
 _ITERM = """on run arguments
     tell application "iTerm2" to tell current session of current window
         split horizontally with default profile command (item 1 of arguments)
@@ -24,8 +25,9 @@ end run"""
 
 
 def window(options: Namespace) -> None:
-    gauge = Gauge(hosts.workspace(), options.session)
-    if not options.here and open_beside(["window", "--here", f"--session={gauge.pin}"], VARIABLES):
+    gauge = zones.gauge_for(options, is_live=True)
+    homes = tuple(host.home_variable for host in hosts.every())
+    if not options.here and open_beside(["window", "--here", *zones.passed_on(options)], homes):
         return
     while True:
         usage = gauge.usage()

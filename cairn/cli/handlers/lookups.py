@@ -1,4 +1,4 @@
-"""`search`, `why`, `get` and `archive`."""
+"""`search`, `why` and `get`."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from argparse import Namespace
 
 from cairn import hosts
 from cairn.cli import output
+from cairn.cli.output import Style
 from cairn.i18n import age_of, tr
 from cairn.session.workspace import Workspace
 from cairn.support import clock
@@ -25,7 +26,7 @@ def search(options: Namespace) -> None:
     report_damage(workspace)
     if options.json:
         return output.show_json(hits)
-    output.show("\n".join(map(_listed, hits)) or tr("Nothing found."))
+    output.show_styled([_listed(hit) for hit in hits] or [tr("Nothing found.")])
 
 
 def why(options: Namespace) -> None:
@@ -40,12 +41,14 @@ def why(options: Namespace) -> None:
         return output.show_json(found)
     parts = [_change(hit) for hit in found["sessions"]]
     if not parts:
-        parts.append(tr("No recorded session changed {path}. `cairn import` reads past sessions.", path=found["path"]))
+        nothing = tr("No recorded session changed {path}. `cairn import` reads past sessions.", path=found["path"])
+        parts.append(output.styled(nothing))
     if found["total"] > options.limit:
         parts.append(tr("{n} earlier sessions are not shown; raise --limit.", n=found["total"] - options.limit))
     if found["entries"]:
-        parts.append("\n".join([tr("Decisions and notes that name it:"), *map(_listed, found["entries"])]))
-    output.show("\n\n".join(parts))
+        heading = output.styled(tr("Decisions and notes that name it:"), Style.HEADING)
+        parts.append("\n".join([heading, *map(_listed, found["entries"])]))
+    output.show_styled(["\n\n".join(parts)])
 
 
 def get(options: Namespace) -> None:
@@ -59,14 +62,6 @@ def get(options: Namespace) -> None:
     if options.json:
         return output.show_json(found)
     output.show(_described(found))
-
-
-def archive(options: Namespace) -> None:
-    from cairn.cli import inputs
-    from cairn.reports import lookup
-
-    archived = lookup.archive(hosts.workspace(), options.id, inputs.agents_quote(options))
-    output.show(tr("Archived {id}.", id=archived))
 
 
 def report_damage(workspace: Workspace) -> None:
@@ -88,14 +83,17 @@ def _show_output(workspace: Workspace, options: Namespace) -> None:
 def _change(hit: Json) -> str:
     heading = tr("{age}, session {session}: {path} [{id}]", **{**hit, "session": hit["session"][:13]})
     facts = {tr("Request"): hit["title"], tr("The agent said"): hit["snippet"], tr("Commit"): hit["commit"]}
-    return "\n".join([heading, *(f"  {label}: {value}" for label, value in facts.items() if value)])
+    rows = [output.styled(f"  {label}: {value}") for label, value in facts.items() if value]
+    return "\n".join([output.styled(heading, Style.HEADING), *rows])
 
 
 def _listed(hit: Json) -> str:
-    remarks = ", ".join(filter(None, [hit["age"], hit["remark"]]))
-    remark = f" [{remarks}]" if remarks else ""
-    details = f"\n    {hit['snippet']}" if hit["snippet"] not in hit["title"] else ""
-    return f"{hit['id']}  {hit['source']} {hit['kind']}: {hit['title']}{remark}{details}"
+    row = output.styled(hit["id"], Style.NAME) + output.styled(f"  {hit['source']} {hit['kind']}: {hit['title']}")
+    if remarks := ", ".join(filter(None, [hit["age"], hit["remark"]])):
+        row += output.styled(f" [{remarks}]", Style.FAINT)
+    if hit["snippet"] not in hit["title"]:
+        row += output.styled(f"\n    {hit['snippet']}")
+    return row
 
 
 def _described(found: Json) -> str:

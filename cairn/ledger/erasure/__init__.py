@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cairn.errors import NOTICE, DamagedStoreError
 from cairn.ledger import schema, seal, transfer
 from cairn.ledger.backup import aside, replay
-from cairn.ledger.redaction import without_session
+from cairn.ledger.erasure.redaction import without_session
 from cairn.ledger.schema import BareDatabase
 from cairn.ledger.store import Ledger
 from cairn.support import files

@@ -1,4 +1,4 @@
-"""`handoff`, `resume` and `log`."""
+"""`handoff` and `resume`."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from cairn import hosts, secrets, writers
 from cairn.brief import MAX_BYTES, explicit
-from cairn.capture import pending, quotes
+from cairn.capture import quotes
 from cairn.capture.handoff import hand_off, no_headings
 from cairn.cli import inputs, output
 from cairn.condense import permission, pipeline
-from cairn.errors import CairnError, attempt
+from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.inject import bullets
 from cairn.manage import session_names
@@ -80,13 +80,3 @@ def _condensed(workspace: Workspace, options: Namespace) -> Json:
 
 def resume(options: Namespace) -> None:
     output.show(resume_text(hosts.workspace(), options.id, adopt=True))
-
-
-def log(options: Namespace) -> None:
-    workspace = hosts.workspace()
-    attempt("log", lambda: pending.store_waiting(workspace))
-    entries = workspace.ledger.entries(current_only=not options.all)
-    if options.json:
-        return output.show_json([entry.as_json() for entry in entries])
-    rows = [f"{entry.id}  {entry.kind:<13}  {entry.status:<10}  {clip(entry.text, 100)}" for entry in entries]
-    output.show("\n".join(rows) or tr("This project's ledger has no current entry."))
