@@ -348,6 +348,7 @@ COMMANDS = {
         "Wire Cairn into the hosts on this machine.",
         _HOST,
         _DRY_RUN,
+        _switch("--yes", "replace Cairn 1.4 and import its ledger without asking"),
         _value("--lang", "the language; asked at a terminal, the first time", choices=config.LANGUAGES, type=str.lower),
         example="--dry-run",
     ),
