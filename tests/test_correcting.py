@@ -33,7 +33,7 @@ def test_a_preview_is_the_injection_and_changes_nothing(user, after):
     user.run("search", "warm", "--source", "memory")
     before = stored(user)
     shown = user.run("preview", "--after", after)
-    assert {path.name for path, content in stored(user).items() if before.get(path) != content} <= {"clock.json"}
+    assert stored(user) == before
     given = {"start": lambda: user.start("s2"), "clear": lambda: user.clear("s1", "s2"), "compact": lambda: user.start("s1", "compact")}  # fmt: skip
     text = given[after]()
     assert shown.stdout == text + "\n" and "Move the queue" in text and f"{len(text.encode())} bytes" in shown.stderr
@@ -86,11 +86,22 @@ def test_a_running_session_hears_of_a_correction(user):
     user.start("s2")
     decision = user.entry("Postgres")["id"]
     user.run("edit", decision, "--why", "It has transactions")
-    assert user.found("transactions") == ["Queue jobs in Postgres"] and user.context("prompt", "s2") == ""
+    assert user.found("transactions") == ["Queue jobs in Postgres"] and "transactions" in user.context("prompt", "s2")
     user.run("edit", decision, "--text", "Queue jobs in SQS")
-    user.run("archive", user.entry("migrations")["id"])
+    user.run("archive", rule := user.entry("migrations")["id"])
     told = user.context("prompt", "s2")
     assert "Queue jobs in SQS" in told and "no longer holds: Never edit" in told and user.context("prompt", "s2") == ""
+    assert "Queue jobs in SQS" in user.context("prompt", "s1")
+    user.handoff(BRIEF)
+    assert user.texts("decision") == ["Queue jobs in SQS"] and user.texts("constraint") == ["Don't commit yet"]
+    user.run("unarchive", rule)
+    assert "holds again" in user.context("prompt", "s2")
+
+
+def test_a_promoted_copy_is_pointed_out(user):
+    user.handoff(BRIEF)
+    note = user.json("promote", decision := user.entry("Postgres")["id"])
+    assert note["id"] in user.run("edit", decision, "--text", "Queue jobs in SQS").stderr
 
 
 def test_editing_a_note_only_appends(user):
@@ -102,7 +113,8 @@ def test_editing_a_note_only_appends(user):
     (hit,) = user.json("search", "port")
     now = user.json("get", hit["id"])
     assert (now["body"], now["why"], now["anchor"]) == ("It is 443.", "Staging", "a.py") and events.read_bytes().startswith(before)  # fmt: skip
-    assert "has taken its place" not in user.run("archive", hit["id"]).stdout and user.found("port") == []
+    user.run("archive", hit["id"])
+    assert user.found("port") == []
     user.run("unarchive", hit["id"])
     assert user.found("port") == ["Port"] and "has taken its place" in user.run("unarchive", hit["id"], code=1).stderr
 
@@ -121,7 +133,10 @@ def test_what_cannot_be_edited(user):
     }  # fmt: skip
     for arguments, cause in refusals.items():
         assert cause in user.run("edit", *arguments, code=1).stderr
-    assert "stands" in user.run("edit", rule, "--scope", "task", env={"CLAUDE_CODE_SESSION_ID": "s1"}, code=1).stderr
+    assert "would bind none" in user.run("edit", rule, "--scope", "task", code=1).stderr
+    assert (
+        "stands" in user.run("edit", rule, "--text", "Push freely", env={"CLAUDE_CODE_SESSION_ID": "s1"}, code=1).stderr
+    )
     user.run("edit", rule, "--text", "Push only on Fridays")
     assert "Push only on Fridays" in user.denial("git push")
 

@@ -43,6 +43,8 @@ def test_status_and_list_serve_every_host(user):
     first, second = user.run("list").stdout.splitlines()
     assert first.startswith("claude-1") and first.endswith("Claude Code") and second.endswith("Codex")
     assert user.run("list", "--host", "codex").stdout == as_codex_alone
+    os.utime(Rollout(user, "today").counted(20_000).path, (time.time() - 600,) * 2)
+    assert status(user) == "🟢 10% ctx · gpt-5.5"
 
 
 def test_only_a_count_that_holds_is_shown(user):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from cairn.support.text import well_formed
 
 PROJECT = "project"
+SHELL = "shell-"  # begins the name of a chain that no session has: that of a plain shell
 
 
 def chain(session: str) -> str:

@@ -33,7 +33,7 @@ class Recorded:
         self.added: list[str] = []  # the ids of those that are new
         self.closed: list[str] = []
         self.for_project: list[str] = []  # the texts of the constraints that it has made the whole project's
-        self.refusals: list[str] = []  # a sentence for each guarded rule that it tried to end
+        self.refusals: list[str] = []  # a sentence for each guarded rule that it tried to end, or correction to undo
         self.warnings: list[str] = []
 
     @property
@@ -152,8 +152,22 @@ class _Recording:
             data["lifts"] = named.id
         if kind == "decision" and any(old.data.get("scope") == "project" for old in replaced):
             data.setdefault("scope", "project")
-        if text.strip():
+        if text.strip() and (replaced or not self._repeats_what_was_corrected(kind, text, data)):
             self._state_in_place_of(replaced, kind, text, data)
+
+    def _repeats_what_was_corrected(self, kind: str, text: str, data: Json) -> bool:
+        """A session copies its earlier briefs, and that must not undo an edit or an archiving."""
+        fingerprint = fold.fingerprint(kind, text, data)
+        if kind in _PLANS or self._origin.session.startswith(holders.SHELL):
+            return False
+        corrected = self._ledger.corrected_with_fingerprint(kind, fingerprint)
+        own = [entry for entry in corrected if entry.session == self._origin.session and entry.text == text]
+        if not own or self._ledger.with_fingerprint(kind, fingerprint):
+            return False
+        self._result.refusals.append(
+            tr("{id} was corrected or archived, so its old text was not stored again.", id=own[-1].id)
+        )
+        return True
 
     def _state_in_place_of(self, replaced: list[Entry], kind: str, text: str, data: Json) -> None:
         entry_id = self._state(kind, text, data, [old.id for old in replaced])

@@ -21,7 +21,7 @@ def replace(ledger: Ledger, old: Entry, text: str, changes: dict[str, str], edit
         tables = fold.Tables(ledger.database, ledger.project)
         new_id = tables.append(fold.Row(old.kind, old.origin, text=text, data=data, brief=old.brief))
         _hold_like(ledger, old, new_id)
-        recorder.mark(ledger, "supersede", old, editor, superseded_by=new_id)
+        recorder.mark(ledger, "supersede", old, editor, superseded_by=new_id, edited="yes")
     return new_id
 
 

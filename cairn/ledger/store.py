@@ -199,6 +199,12 @@ class Ledger:
         sql = f"{_ENTRIES} WHERE s.project = ? AND s.kind = ? AND s.fingerprint = ?"
         return self._select(sql + " AND s.status IN ('accepted', 'proposed')", self.project, kind, fingerprint)
 
+    def corrected_with_fingerprint(self, kind: str, fingerprint: int) -> list[Entry]:
+        """Those that were edited or archived."""
+        sql = f"{_ENTRIES} WHERE s.project = ? AND s.kind = ? AND s.fingerprint = ?"
+        closed = self._select(sql + " AND s.status IN ('superseded', 'archived')", self.project, kind, fingerprint)
+        return [entry for entry in closed if entry.status == "archived" or entry.data.get("edited")]
+
     def holders_of(self, entry: Entry) -> list[str]:
         return [
             holder for (holder,) in self.database.rows("SELECT holder FROM ledger_holds WHERE entry = ?", entry.seq)

@@ -35,20 +35,23 @@ def edit(workspace: Workspace, found: Entry | Note, wanted: Edit, quote: str | N
     """Returns the id that it has now."""
     if wanted == Edit():
         raise CairnError(tr("Say what to change: --text, --why, --scope or --title."))
+    told = _sessions_with(workspace, found)
     if isinstance(found, Note):
         if wanted.scope:
             raise CairnError(tr("{id} is a note, which always serves the whole project.", id=found.id))
+        if found.status != "current":
+            raise CairnError(_not_current(found))
         new_id = memories.edit(workspace, found, {"title": wanted.title, "body": wanted.text, "why": wanted.why})
     else:
         new_id = _edit_entry(workspace, found, wanted, quote)
-    if wanted.text and new_id != found.id:
-        text = clip(secrets.redact(wanted.text), 500)
-        news = tr("Cairn: [{old}] was corrected. It is now [{id}] {text}", old=found.id, id=new_id, text=text)
-        _tell_sessions(workspace, found, news, successor=new_id)
+    changes = "; ".join(f"{name}: {clip(text, 500)}" for name, text in vars(wanted).items() if text)
+    news = tr("Cairn: [{old}] was corrected, and is now [{id}]. {changes}", old=found.id, id=new_id, changes=changes)
+    _tell(told, secrets.redact(news), new_id)
     return new_id
 
 
 def archive(workspace: Workspace, found: Entry | Note, quote: str | None) -> None:
+    told = _sessions_with(workspace, found)
     if isinstance(found, Note):
         was_current = found.status == "current"
         memories.archive(workspace, found)
@@ -59,18 +62,29 @@ def archive(workspace: Workspace, found: Entry | Note, quote: str | None) -> Non
         elif found.status != "archived":
             _archive_entry(workspace, found)
     if was_current:
-        text = clip(found.title if isinstance(found, Note) else found.text, 200)
-        _tell_sessions(
-            workspace, found, tr("Cairn: [{id}] was archived, and no longer holds: {text}", id=found.id, text=text)
-        )
+        _tell(told, tr("Cairn: [{id}] was archived, and no longer holds: {text}", id=found.id, text=_gist(found)))
 
 
 def unarchive(workspace: Workspace, found: Entry | Note) -> str:
     """Returns the id that it has now."""
     if found.status != "archived":
         raise CairnError(tr("{id} is not archived.", id=found.id))
-    if isinstance(found, Note):
-        return memories.unarchive(workspace, found)
+    new_id = memories.unarchive(workspace, found) if isinstance(found, Note) else _unarchive_entry(workspace, found)
+    _tell(
+        _sessions_with(workspace, found), tr("Cairn: [{id}] holds again: {text}", id=new_id, text=_gist(found)), new_id
+    )
+    return new_id
+
+
+def copies_of(workspace: Workspace, found: Entry | Note) -> list[Note]:
+    """The notes that were promoted from an entry. They may be a team's, so a correction leaves them alone."""
+    if isinstance(found, Note) or not workspace.memory:
+        return []
+    notes = workspace.memory.read(lambda index: index.current())
+    return [note for note in notes if note.id == found.data.get("memory") or note.body == found.text]
+
+
+def _unarchive_entry(workspace: Workspace, found: Entry) -> str:
     ledger = workspace.ledger
     newer = ledger.brief_of(holders.chain(found.session)) if found.kind == "brief" else None
     successor = newer.id if newer else found.data.get("superseded_by") or found.data.get("ended_by")
@@ -86,6 +100,10 @@ def unarchive(workspace: Workspace, found: Entry | Note) -> str:
 
 def _edit_entry(workspace: Workspace, entry: Entry, wanted: Edit, quote: str | None) -> str:
     _check_edit(entry, wanted)
+    stated_by = holders.stating_sessions(workspace.ledger.holders_of(entry))
+    is_narrowed = wanted.scope == "task" and entry.kind == "constraint" and not entry.is_task_constraint
+    if is_narrowed and all(session.startswith(holders.SHELL) for session in stated_by):
+        raise CairnError(tr("No session stated {id}, so it would bind none. Archive it instead.", id=entry.id))
     if quote is not None and entry.is_guarded:
         said = consent.to_weaken(workspace, [entry], quote)
         book.tell(workspace, tr("The agent changed rule {rule}", rule=book.line(entry)), said)
@@ -110,11 +128,19 @@ def _check_edit(entry: Entry, wanted: Edit) -> None:
     if entry.kind == "brief":
         raise CairnError(tr("{id} is a brief. Edit its items, which `cairn log` lists.", id=entry.id))
     if not entry.is_current:
-        raise CairnError(tr("{id} is not current. `cairn log` lists what is.", id=entry.id))
+        raise CairnError(_not_current(entry))
     if wanted.title is not None:
         raise CairnError(tr("Only a note has a title. Use --text."))
     if wanted.scope and entry.kind not in ("decision", "constraint"):
         raise CairnError(tr("Only a decision or a constraint has a scope."))
+
+
+def _not_current(found: Entry | Note) -> str:
+    return tr("{id} is not current. Edit what replaced it, or unarchive it first.", id=found.id)
+
+
+def _gist(found: Entry | Note) -> str:
+    return clip(found.title if isinstance(found, Note) else found.text, 200)
 
 
 def _fit_to_store(name: str, text: str, *, keeps_spaces: bool) -> str:
@@ -149,16 +175,26 @@ def _archived_with(workspace: Workspace, brief: Entry) -> list[Entry]:
     return [item for item in items if item.status == "archived" and item.stated == brief.stated]
 
 
-def _tell_sessions(workspace: Workspace, found: Entry | Note, news: str, successor: str = "") -> None:
-    """A session whose context holds the old version hears of the change at its next hook."""
+def _sessions_with(workspace: Workspace, found: Entry | Note) -> list[State]:
+    """The other recent sessions that stated it or were given it."""
+    stated_by = set()
+    if isinstance(found, Entry):
+        stated_by = {found.session, *holders.stating_sessions(workspace.ledger.holders_of(found))}
+    states = {each.id: State(each.id) for each in recent.of_project(workspace.project) if each.id != workspace.session}
+    return [
+        state
+        for session, state in states.items()
+        if session in stated_by or any(found.id in key.split(":") for key in state.notes.get("given", ()))
+    ]
 
-    def tell(state: State) -> None:
+
+def _tell(sessions: list[State], news: str, new_id: str = "") -> None:
+    """Each hears it at its next hook."""
+
+    def leave(state: State) -> None:
         with state as notes:
             notes["corrections"] = "\n".join([*notes.get("corrections", "").splitlines()[-10:], wrapper.defuse(news)])
-        state.give([successor] if successor else [], ended=[found.id])
+        state.give([new_id] if new_id else [])
 
-    for session in recent.of_project(workspace.project):
-        state = State(session.id)
-        has_it = any(found.id in key.split(":") for key in state.notes.get("given", ()))
-        if has_it and session.id != workspace.session:
-            errors.attempt("edit", partial(tell, state))
+    for state in sessions:
+        errors.attempt("edit", partial(leave, state))

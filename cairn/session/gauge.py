@@ -11,7 +11,7 @@ from cairn.errors import CairnError
 from cairn.i18n import age_of, tr
 from cairn.session.host import Host, Introduction
 from cairn.session.workspace import Workspace
-from cairn.support import files
+from cairn.support import clock, files
 
 TICK = 1.0  # seconds between two looks of a live display
 _LISTED = 20
@@ -30,7 +30,7 @@ class Gauge:
             raise CairnError(tr("No session matches {pin!r}. `cairn list` shows them.", pin=pin))
 
     def usage(self) -> zone.Usage:
-        followed = self._pinned() if self._pin else next(self._of_project(), None)
+        followed = self._pinned() if self._pin else self._newest_of_project()
         if followed:
             return self._usage_of(*followed)
         if len(self._hosts) == 1:
@@ -59,8 +59,18 @@ class Gauge:
             if whose and not whose.parent:
                 yield host, path, whose
 
-    def _of_project(self) -> Iterator[tuple[Host, str]]:
-        for host, path in _newest_first(self._hosts):
+    def _newest_of_project(self) -> tuple[Host, str] | None:
+        """A host with a status line shows the zone itself, so another's session of the same day comes first."""
+        newest = next(self._of_project(self._hosts), None)
+        if not newest or not newest[0].has_status_line:
+            return newest
+        other = next(self._of_project([host for host in self._hosts if not host.has_status_line]), None)
+        if other and files.modified(newest[1]) - files.modified(other[1]) < clock.DAY:
+            return other
+        return newest
+
+    def _of_project(self, hosts: Sequence[Host]) -> Iterator[tuple[Host, str]]:
+        for host, path in _newest_first(hosts):
             if path not in self._belongs and (whose := _introduction(host, path)):
                 self._belongs[path] = not whose.parent and self._project.includes(whose.folder)
             if self._belongs.get(path):

@@ -35,7 +35,8 @@ def source(workspace: Workspace, path: str, session: str, host: str, worktree: s
     if not asked:
         found.skip = max(found.skip, marks.unrecorded)
     found.withheld = max(found.skip, marks.unrecorded, marks.unknown)
-    found.not_before = retention.trusted_time()
+    if not workspace.is_history_a_copy:
+        found.not_before = retention.trusted_time()
     return found
 
 

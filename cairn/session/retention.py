@@ -20,6 +20,8 @@ _BATCH = 20_000
 
 
 def prune(workspace: Workspace, history: History, *, hurried: bool) -> None:
+    if workspace.is_history_a_copy:
+        return
     before = cutoff(workspace)
     if not history.prune(before, _BATCH):
         return

@@ -42,7 +42,7 @@ class Workspace:
         self._ledger: Ledger | None = None
         self._history_path = paths.HISTORY(project=project.id)
         self._history: History | None = None
-        self._is_history_a_copy = False
+        self.is_history_a_copy = False
         self._memory: Store | None = None
 
     @property
@@ -65,7 +65,7 @@ class Workspace:
 
     @property
     def has_history(self) -> bool:
-        return self._is_history_a_copy or os.path.exists(self._history_path)
+        return self.is_history_a_copy or os.path.exists(self._history_path)
 
     @property
     def stored_history(self) -> History:
@@ -85,7 +85,7 @@ class Workspace:
             self.stored_history.database.copy_into(copy.database)
             self.stored_history.database.close()
         self._history = copy
-        self._is_history_a_copy = True
+        self.is_history_a_copy = True
 
     @property
     def transcript(self) -> str:
@@ -142,12 +142,13 @@ class Workspace:
         return self.ledger.last_brief(self.project.worktree, self.project.branch, self.project.branch_names())
 
     def origin(self) -> Origin:
+        from cairn.ledger import holders
         from cairn.ledger.entry import Origin
         from cairn.support.text import digest
 
         branch = self.project.branch
         # Handoffs from a plain shell form one chain for each checkout and branch.
-        chain = self.session or "shell-" + digest(f"{self.project.folder}:{branch}")
+        chain = self.session or holders.SHELL + digest(f"{self.project.folder}:{branch}")
         return Origin(self.project.worktree, branch, chain, self.host.name)
 
     def usage(self, transcript: str = "") -> Usage:

@@ -82,6 +82,9 @@ def _of_sessions() -> Json:
             "compaction": tr("Compaction"),
             "summary": tr("Summary"),
         },
+        "limits": tr(
+            "Cairn keeps 2,000 characters of a command, 16,000 of a reply and 64,000 of a message. […] marks a cut."
+        ),
         "conversation": tr("Conversation"),
         "tally": tr("messages: %s · commands: %s · edits: %s"),
         "earlier": tr("Show earlier (%s)"),

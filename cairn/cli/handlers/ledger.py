@@ -14,6 +14,7 @@ from cairn.i18n import age_of, tr
 from cairn.ledger.entry import Entry
 from cairn.lifecycle import preview as previewing
 from cairn.manage import corrections, erase
+from cairn.memory.note import Note
 from cairn.reports import listing, lookup
 from cairn.session.workspace import Workspace
 from cairn.support.text import clip, printable, size
@@ -76,6 +77,7 @@ def edit(options: Namespace) -> None:
     wanted = corrections.Edit(options.text, options.why, options.scope, options.title)
     new_id = corrections.edit(workspace, found, wanted, inputs.agents_quote(options))
     output.show(_with_new_id(tr("Edited {id}.", id=found.id), found.id, new_id))
+    _mention_copies(workspace, found)
 
 
 def archive(options: Namespace) -> None:
@@ -83,6 +85,7 @@ def archive(options: Namespace) -> None:
     for found in lookup.all_correctable(workspace, options.id):
         corrections.archive(workspace, found, inputs.agents_quote(options))
         output.show(tr("Archived {id}.", id=found.id))
+        _mention_copies(workspace, found)
 
 
 def unarchive(options: Namespace) -> None:
@@ -91,6 +94,11 @@ def unarchive(options: Namespace) -> None:
         found = lookup.correctable(workspace, named.id)  # a brief may have brought it back along with itself
         new_id = corrections.unarchive(workspace, found) if found.status == named.status else found.id
         output.show(_with_new_id(tr("Unarchived {id}.", id=found.id), found.id, new_id))
+
+
+def _mention_copies(workspace: Workspace, found: Entry | Note) -> None:
+    for note in corrections.copies_of(workspace, found):
+        output.warn(tr("The note {id} still has the old text. Edit or archive that too.", id=note.id))
 
 
 def _with_new_id(message: str, old_id: str, new_id: str) -> str:

@@ -55,7 +55,7 @@ function start() {
   document.title = `${data.name} · Cairn`;
   document.body.append(tag("h1", {}, data.name), meta("Cairn", data.branch, say(words.written, when(data.written))));
   if (names.every((name) => !sections[name].items.length)) return document.body.append(welcome());
-  filled(document.body, {}, [notices(), tag("header", {}, filter, tag("nav", {}, Object.values(links))), main]);
+  filled(document.body, {}, [notices(), tag("header", {}, filter, tag("nav", {}, Object.values(links))), main, meta(words.limits)]);
   filter.oninput = window.onhashchange = show;
   for (const name of names) {
     links[name].onclick = (event) => {
