@@ -20,8 +20,8 @@ class Profile:
 
 
 def base_name(model: str) -> str:
-    """An id may end in a date, or in Claude Code's `[1m]`."""
-    name = model.strip().partition("[1m]")[0]
+    """An id may end in a date or in Claude Code's `[1m]`, and begin with Gemini's `models/`."""
+    name = model.strip().removeprefix("models/").partition("[1m]")[0]
     head, _, ending = name.rpartition("-")
     if len(ending) == 8 and ending.isdigit():
         return head

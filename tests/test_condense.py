@@ -40,7 +40,8 @@ class Handler(BaseHTTPRequestHandler):
         step = self.server.script.pop(0) if self.server.script else {}
         time.sleep(step.get("delay", 0))
         shape = SHAPES["anthropic" if "messages" in self.path else "openai" if "chat" in self.path else "gemini"]
-        reply = step.get("raw") or json.dumps(shape(step.get("text") or faithful(body), step.get("cut")))
+        answer = shape(step.get("text") or faithful(body), step.get("cut"))
+        reply = step.get("raw") or json.dumps({**answer, **step.get("beside", {})})
         self.send_response(step.get("status", 200))
         for header in step.get("headers", {}).items():
             self.send_header(*header)
@@ -95,13 +96,13 @@ def test_each_provider_with_a_rate_limit_and_a_cut_answer(user, api, provider, p
         (
             {"status": 401, "raw": json.dumps({"error": {"message": f"Bad key {KEY}"}})},
             "HTTP 401: Bad key [redacted",
-            2,
+            1,
         ),
-        ({"status": 529, "headers": {"Retry-After": "0"}}, "HTTP 529", 6),
+        ({"status": 529, "headers": {"Retry-After": "0"}}, "HTTP 529", 3),
         ({"status": 429, "headers": {"Retry-After": "3600"}}, "HTTP 429", 1),
-        ({"status": 302, "headers": {"Location": "/elsewhere"}}, "does not follow", 2),
+        ({"status": 302, "headers": {"Location": "/elsewhere"}}, "does not follow", 1),
         ({"raw": "<html>"}, "not a valid brief", 2),
-        ({"raw": json.dumps({"choices": [{"finish_reason": "content_filter"}]})}, "declined", 2),
+        ({"raw": json.dumps({"choices": [{"finish_reason": "content_filter"}]})}, "declined", 1),
         ({"text": "<think>\nVerbatim: [[CAIRN-HOLD-0]]\n</think>\nDecision: d"}, "Only 0%", 2),
         ({"cut": True}, "cut off", 2),
         ({"text": "Decision: no markers"}, "Only 0% of the required", 2),
@@ -156,7 +157,8 @@ def test_the_choice_among_endpoints(user, api):
     [
         ({"CAIRN_ENABLE_MODES": "bridge"}, "cairn config set modes api"),
         ({"CAIRN_ENDPOINT_A": ""}, "No endpoint"),
-        ({"CAIRN_ENDPOINT_A": "openai|http://127.0.0.1:1"}, "must read provider|"),
+        ({"CAIRN_ENDPOINT_A": "openai"}, "must read provider|"),
+        ({"CAIRN_ENDPOINT_A": "openai|http://127.0.0.1:1"}, "names no model"),
         ({"CAIRN_ENDPOINT_A": f"openai|http://127.0.0.1:1|{KEY}|m"}, "not the key"),
         ({"CAIRN_ENDPOINT_A": f"openai|http://127.0.0.1:1/?key={KEY}||m"}, "without credentials"),
         ({"THE_KEY": ""}, "key in THE_KEY"),

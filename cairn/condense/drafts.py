@@ -9,7 +9,7 @@ from cairn import secrets
 from cairn.brief import KINDS, Brief, lines, markdown, schema, summary
 from cairn.brief.holds import Frozen
 from cairn.condense import parts
-from cairn.condense.writer import RateLimitError, Writer, WriterError
+from cairn.condense.writer import Answer, CutPromptError, FinalError, TokenLimitError, Writer, WriterError
 from cairn.i18n import tr
 from cairn.support import fastjson
 
@@ -29,7 +29,23 @@ class Draft(NamedTuple):
 
 
 def draft(writer: Writer, frozen: Frozen, required: Sequence[str], floor: float, expected: int | None) -> Draft:
-    """`required` has the values that are in the source. Each part gets one more try at most."""
+    """`required` has the values that are in the source. If the server cuts a prompt, smaller parts are tried once."""
+    try:
+        return _draft_in_parts(writer, frozen, required, floor, expected)
+    except CutPromptError as cut:
+        writer.profile.window = cut.tokens_read
+        advice = str(cut)
+    try:
+        second = _draft_in_parts(writer, frozen, required, floor, expected)
+    except CutPromptError as cut:
+        return Draft(None, str(cut))
+    return second._replace(reason=f"{second.reason} {advice}")
+
+
+def _draft_in_parts(
+    writer: Writer, frozen: Frozen, required: Sequence[str], floor: float, expected: int | None
+) -> Draft:
+    """Each part gets one more try at most. Raises CutPromptError."""
     tokens = parts.answer_tokens(writer.profile, expected)
     pieces = parts.split(frozen.text, parts.capacity(writer.profile, tokens))
     if len(pieces) > MAX_PARTS:
@@ -37,6 +53,8 @@ def draft(writer: Writer, frozen: Frozen, required: Sequence[str], floor: float,
     asking = [_Part(writer, frozen, piece, required, tokens) for piece in pieces]
     try:
         _ask_all(asking, required, floor)
+    except CutPromptError:
+        raise
     except WriterError as error:
         return Draft(None, secrets.redact(str(error)))
     fidelity = _fidelity(asking, required)
@@ -78,7 +96,8 @@ class _Part:
         self._writer = writer
         self._frozen = frozen
         self._text = text
-        self._tokens = tokens
+        self._lowest_cap = tokens
+        self._cap = parts.first_cap(writer.profile, tokens, text)
         self._markers = sorted(frozen.used_in(text))
         self._needed = {
             value: number for value in required for number in self._markers[::-1] if value in frozen.holds[number]
@@ -95,10 +114,27 @@ class _Part:
         while True:
             self.tries += 1
             try:
-                return self._take(*self._writer.write(self._instructions(), self._text, self._tokens))
+                return self._take(self._finished_answer())
             except WriterError as error:
-                if self.tries >= 2 or isinstance(error, RateLimitError):
+                if self.tries >= 2 or isinstance(error, FinalError):
                     raise
+
+    def _finished_answer(self) -> str:
+        answer = self._write()
+        if answer.truncated:
+            self._cap = parts.raised_cap(self._writer.profile, self._cap, self._text)
+            raise WriterError(tr("The model's answer was cut off."))
+        return answer.text
+
+    def _write(self) -> Answer:
+        """A server may allow a lower cap than the model's profile does."""
+        try:
+            return self._writer.write(self._instructions(), self._text, self._cap)
+        except TokenLimitError:
+            if self._cap == self._lowest_cap:
+                raise
+        self._cap = self._lowest_cap
+        return self._writer.write(self._instructions(), self._text, self._cap)
 
     def _instructions(self) -> str:
         rows = [
@@ -117,10 +153,8 @@ class _Part:
             rows.append(tr("The last answer could not be used. Keep to the format, and be brief enough to finish."))
         return "\n".join(rows)
 
-    def _take(self, answer: str, truncated: bool) -> None:
+    def _take(self, answer: str) -> None:
         """The answer is parsed before it is restored, so that no frozen text can pass for its structure."""
-        if truncated:
-            raise WriterError(tr("The model's answer was cut off."))
         if answer.lstrip().startswith("<think>"):
             answer = answer.partition("</think>")[2]
         answer = secrets.redact(answer)

@@ -7,14 +7,33 @@ from typing import NamedTuple
 
 from cairn import models
 from cairn.errors import CairnError
+from cairn.i18n import tr
 
 
 class WriterError(CairnError):
     """The model gave no usable answer."""
 
 
-class RateLimitError(WriterError):
-    """The provider asks to be left alone for longer than Cairn waits."""
+class FinalError(WriterError):
+    """The request must not be sent again: it was refused, or has had all its attempts."""
+
+
+class TokenLimitError(FinalError):
+    """The server refused the request for its number of tokens. A lower cap on the answer may pass."""
+
+
+class CutPromptError(FinalError):
+    """The server dropped part of the prompt, and answered from the rest."""
+
+    def __init__(self, tokens_read: int) -> None:
+        super().__init__(
+            tr(
+                "The server read only {n} tokens of the prompt. Raise its context length, "
+                "or give the model's window in models.json.",
+                n=tokens_read,
+            )
+        )
+        self.tokens_read = tokens_read
 
 
 class Answer(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cairn import models
-from cairn.condense.writer import Answer, Writer, WriterError
+from cairn.condense.writer import Answer, FinalError, Writer
 from cairn.i18n import tr
 from cairn.mcp.client import Client
 from cairn.support.fastjson import dig, objects_at, text_at
@@ -28,8 +28,11 @@ class Sampling(Writer):
         self.sent = True
         reply = self._client.ask("cairn-" + os.urandom(4).hex(), "sampling/createMessage", request)
         if "result" not in reply:
-            raise WriterError(clip(text_at(reply, "error", "message"), 300) or tr("The client gave no answer."))
+            # Not every client gives a user's rejection the protocol's code -1, so any error may be one.
+            raise FinalError(clip(text_at(reply, "error", "message"), 300) or tr("The client gave no answer."))
         result = reply["result"]
         self.model = text_at(result, "model") or self.model
+        if dig(result, "stopReason") == "refusal":
+            raise FinalError(tr("The model declined to answer ({reason}).", reason="refusal"))
         blocks = objects_at(result, "content") or [dig(result, "content")]
         return Answer("".join(text_at(block, "text") for block in blocks), dig(result, "stopReason") == "maxTokens")

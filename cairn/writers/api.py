@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from cairn import models
 from cairn.condense import choice
-from cairn.condense.writer import Answer, Writer, WriterError
+from cairn.condense.writer import Answer, CutPromptError, Writer, WriterError
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.session.workspace import Workspace
 from cairn.support.text import clip
-from cairn.writers import endpoints, http_client
+from cairn.writers import cut_prompt, endpoints, http_client
 from cairn.writers.providers import PROVIDERS, Prompt
 
 
@@ -31,6 +31,9 @@ class Api(Writer):
             answer = provider.answer(reply)
         except WriterError as error:
             raise type(error)(clip(self.hide(str(error)), 400)) from None
+        tokens_read = provider.prompt_tokens(reply)
+        if cut_prompt.was_cut(text, tokens_read):
+            raise CutPromptError(tokens_read)
         return answer._replace(text=self.hide(answer.text))
 
     def hide(self, text: str) -> str:
@@ -50,7 +53,27 @@ def find(workspace: Workspace, name: str, source_bytes: int, *, red: bool) -> Ap
             tr("There is no endpoint {name!r}. Choose from: {names}.", name=name, names=", ".join(specified))
         )
     wanted = [name.lower()] if name else list(specified)
-    writers = {each: Api(endpoints.parse(each, *specified[each]), workspace.settings["timeout"]) for each in wanted}
+    writers = {}
+    for each in wanted:
+        endpoint = endpoints.parse(each, *specified[each])
+        if not endpoint.model:
+            endpoint = endpoint._replace(model=_session_model(workspace, endpoint.provider))
+        writers[each] = Api(endpoint, workspace.settings["timeout"])
     chosen = choice.choose(writers, workspace.host.ecosystem, source_bytes, red=red)
+    if not chosen.model:
+        raise CairnError(
+            tr(
+                "The endpoint {name} names no model, and this session runs none of that provider's. "
+                "Add one: provider|baseUrl|apiKeyEnv|model.",
+                name=chosen.endpoint.name,
+            )
+        )
     chosen.endpoint.key()  # a missing key is the user's to fix, not a failed answer
     return chosen
+
+
+def _session_model(workspace: Workspace, provider: str) -> str:
+    """Empty if it is unknown, or another provider's. Only Claude Code understands the ending `[1m]`."""
+    model = workspace.usage().model.removesuffix("[1m]")
+    ecosystem = models.profile(model).ecosystem or workspace.host.ecosystem
+    return model if ecosystem == PROVIDERS[provider].ecosystem else ""

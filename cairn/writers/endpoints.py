@@ -15,10 +15,11 @@ _PREFIX = "CAIRN_ENDPOINT_"
 
 
 class Endpoint(NamedTuple):
+    name: str
     provider: str
     url: str
     key_variable: str
-    model: str
+    model: str  # empty for the session's own
     in_config: bool
 
     def key(self) -> str:
@@ -45,7 +46,7 @@ def specifications(settings: config.Settings) -> dict[str, tuple[object, bool]]:
 def parse(name: str, specification: object, stored: bool) -> Endpoint:
     """No complaint repeats the text, in case somebody put the key itself there."""
     fields = [field.strip() for field in str(specification).split("|")]
-    if len(fields) != 4 or not fields[3] or fields[0].lower() not in PROVIDERS:
+    if not 2 <= len(fields) <= 4 or fields[0].lower() not in PROVIDERS:
         raise CairnError(
             tr(
                 "The endpoint {name} must read provider|baseUrl|apiKeyEnv|model, with one of {providers}.",
@@ -53,14 +54,14 @@ def parse(name: str, specification: object, stored: bool) -> Endpoint:
                 providers=", ".join(PROVIDERS),
             )
         )
-    provider, url, variable, model = fields
+    provider, url, variable, model = [*fields, "", ""][:4]
     provider = provider.lower()
     url = url or PROVIDERS[provider].default_url
     if not _is_plain_address(url):
         raise CairnError(tr("The endpoint {name} needs an http(s) address without credentials or a query.", name=name))
     if variable and _may_be_a_key(variable):
         raise CairnError(tr("The endpoint {name} must name the variable that holds its key, not the key.", name=name))
-    return Endpoint(provider, url.rstrip("/"), variable, model, stored)
+    return Endpoint(name, provider, url.rstrip("/"), variable, model, stored)
 
 
 def _is_plain_address(url: str) -> bool:

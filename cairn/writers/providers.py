@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
-from cairn.condense.writer import Answer, WriterError
+from cairn.condense.writer import Answer, FinalError
 from cairn.i18n import tr
-from cairn.support.fastjson import dig, objects_at, text_at
+from cairn.support.fastjson import dig, number_at, objects_at, text_at
 
 
 class Prompt(NamedTuple):
@@ -33,6 +33,10 @@ class Provider(ABC):
 
     @abstractmethod
     def answer(self, reply: object) -> Answer: ...
+
+    @abstractmethod
+    def prompt_tokens(self, reply: object) -> int:
+        """How many the server says that it read, cached ones included. 0 if it does not say."""
 
 
 class Anthropic(Provider):
@@ -62,6 +66,10 @@ class Anthropic(Provider):
             ("refusal",),
         )
 
+    def prompt_tokens(self, reply: object) -> int:
+        counts = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        return sum(int(number_at(reply, "usage", count) or 0) for count in counts)
+
 
 class OpenAI(Provider):
     default_url, ecosystem = "https://api.openai.com/v1", "openai"
@@ -89,6 +97,9 @@ class OpenAI(Provider):
         ending = "refusal" if dig(choice, "message", "refusal") else text_at(choice, "finish_reason")
         return _ended(text_at(choice, "message", "content"), ending, ("length",), ("content_filter", "refusal"))
 
+    def prompt_tokens(self, reply: object) -> int:
+        return int(number_at(reply, "usage", "prompt_tokens") or 0)
+
 
 class Gemini(Provider):
     default_url, ecosystem = "https://generativelanguage.googleapis.com/v1beta", "google"
@@ -113,14 +124,22 @@ class Gemini(Provider):
             text_at(part, "text") for part in objects_at(candidate, "content", "parts") if not part.get("thought")
         )
         ending = text_at(reply, "promptFeedback", "blockReason") or text_at(candidate, "finishReason") or "STOP"
-        return _ended(
-            text, ending, cut := ("MAX_TOKENS", "CONTINUATION"), () if ending in ("STOP", *cut) else (ending,)
-        )
+        cut = ("MAX_TOKENS", "CONTINUATION")
+        if ending not in ("STOP", *cut):
+            raise _declined(ending)
+        return Answer(text, ending in cut)
+
+    def prompt_tokens(self, reply: object) -> int:
+        return int(number_at(reply, "usageMetadata", "promptTokenCount") or 0)
+
+
+def _declined(ending: str) -> FinalError:
+    return FinalError(tr("The model declined to answer ({reason}).", reason=ending[:50]))
 
 
 def _ended(text: str, ending: str, cut: tuple[str, ...], refused: tuple[str, ...]) -> Answer:
     if ending in refused:
-        raise WriterError(tr("The model declined to answer ({reason}).", reason=ending[:50]))
+        raise _declined(ending)
     return Answer(text, ending in cut)
 
 
