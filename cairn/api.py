@@ -52,10 +52,17 @@ def get(entry_id: str, *, folder: str = "") -> dict[str, Any]:
 
 
 def save(
-    kind: str, title: str, body: str, *, why: str = "", topic: str = "", anchor: str = "", folder: str = ""
+    kind: str,
+    title: str,
+    body: str,
+    *,
+    why: str = "",
+    topic: str = "",
+    anchor: str = "",
+    keywords: str = "",
+    folder: str = "",
 ) -> dict[str, Any]:
     """Saves a project memory."""
     with closing(hosts.workspace(folder)) as workspace:
-        return memories.save(
-            workspace, kind, {"title": title, "body": body, "why": why, "topic": topic, "anchor": anchor}
-        )
+        fields = {"title": title, "body": body, "why": why, "topic": topic, "anchor": anchor, "keywords": keywords}
+        return memories.save(workspace, kind, fields)

@@ -90,6 +90,7 @@ _UNREADABLE = "(unreadable)"
 VARIABLES = {
     "CAIRN_HOME": "The folder of all state. `~/.cairn` by default.",
     "CAIRN_DB": "The ledger. `cairn.sqlite` in `CAIRN_HOME` by default.",
+    "CAIRN_DIR": "The folder of project memory, in place of `.cairn`. A relative path starts at the project's root.",
     "CAIRN_OFF": "`1` silences every hook.",
     "CAIRN_CODEX_SESSION": "Pins `status`, `window` and `tab` to a session: its id, or part of its path.",
     "CAIRN_CODEX_SESSIONS": "The folder of Codex's rollouts. `sessions` in `CODEX_HOME` by default.",

@@ -98,7 +98,8 @@ def test_a_refused_save_writes_nothing(user, flags, complaint):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_foreign_file_replays_by_time_and_survives_damage(user, encoding):
+def test_a_foreign_file_replays_by_time_and_survives_damage(unlucky, encoding):
+    user = unlucky
     lines = [
         event(5, topic_key="t"), event(2, topic_key="t"), "\n", '{"op":"archive","id":"000000000003","ts":4}\n',
         "<<<<<<< HEAD\n", event(3), event(6, kind="Gotcha", body=TOKEN), '{"op":"save","ts":7}\n', '{"op":"sa',
@@ -111,7 +112,7 @@ def test_a_foreign_file_replays_by_time_and_survives_damage(user, encoding):
     assert [line.split(", line ")[1][0] for line in done.stderr.splitlines()] == ["5", "8", "9"]
     assert events(user).read_bytes() == before and TOKEN.encode() not in user.stored_bytes().replace(before, b"")
     user.save("Note 10")
-    assert len(user.found("note")) == 3 and events(user).read_bytes().startswith(before)
+    assert len(user.found("note")) == 3 and events(user).read_bytes().startswith(before[:-9])  # but for the torn line
     user.run("check", "--strict", code=1)
 
 

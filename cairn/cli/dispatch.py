@@ -83,11 +83,17 @@ def _parse(name: str, arguments: list[str]) -> argparse.Namespace:
                 known.append(f"{argument}={value}")
         elif name == "search" and argument.partition("=")[0] not in (*flags, "-h", "--help"):
             words.append(argument)
+            if _looks_like_a_flag(argument):
+                output.warn(tr("search has no option {word}, so it is taken as a word of the query.", word=argument))
         else:
             known.append(argument)
     if words:
         known += ["--", *words]
     return parser_of(name).parse_args(known)
+
+
+def _looks_like_a_flag(argument: str) -> bool:
+    return argument.startswith("--") and argument[2:3].isalpha() and " " not in argument
 
 
 def _decoded(argument: str) -> str:

@@ -8,7 +8,7 @@ from cairn import secrets
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.memory import anchors, folder
-from cairn.memory.note import KINDS, MAX_BODY, MAX_TITLE, MAX_TOPIC, MAX_WHY, Note
+from cairn.memory.note import ANCHOR_KEYS, KINDS, MAX_BODY, MAX_KEYWORDS, MAX_TITLE, MAX_TOPIC, MAX_WHY, Note
 from cairn.session.workspace import Workspace
 from cairn.support import records
 from cairn.support.text import clip, digest, well_formed
@@ -20,7 +20,14 @@ if TYPE_CHECKING:
     from cairn.memory.store import Store
     from cairn.support.fastjson import Json
 
-_LIMITS = {"title": MAX_TITLE, "body": MAX_BODY, "why": MAX_WHY, "topic": MAX_TOPIC, "anchor": 1000}
+_LIMITS = {
+    "title": MAX_TITLE,
+    "body": MAX_BODY,
+    "why": MAX_WHY,
+    "topic": MAX_TOPIC,
+    "keywords": MAX_KEYWORDS,
+    "anchor": 1000,
+}
 
 
 @records.record
@@ -34,14 +41,16 @@ class _Outcome:
 def save(
     workspace: Workspace, kind: str, fields: dict[str, str], relative_to: str = "", extra: Json | None = None
 ) -> Json:
-    """`fields` has a title and a body, and perhaps why, topic and anchor. `extra` are further keys for the event.
+    """`fields` has a title and a body, and perhaps why, topic, keywords and anchor.
 
-    The first save creates `.cairn`.
+    `extra` are further keys for the event. The first save creates `.cairn`.
     """
     fields = {name: _tidied(fields.get(name) or "") for name in _LIMITS}
     _check(kind, fields)
     root = workspace.project.worktree
     record = {**_new_record(kind, fields), **(extra or {})}
+    if fields["keywords"]:
+        record["keywords"] = fields["keywords"]
     if fields["anchor"]:
         record.update(anchors.describe(root, fields["anchor"], relative_to or root))
     note = Note(record)
@@ -74,17 +83,17 @@ def _new_record(kind: str, fields: dict[str, str]) -> Json:
 def _plan_save(index: Index, note: Note, root: str) -> tuple[list[Json], _Outcome]:
     """The events to append, and what they will do."""
     same = index.same_as(note)
-    if same and not anchors.examine(root, [same])[0].problem:
+    if same and note.keywords in ("", same.keywords) and not anchors.examine(root, [same])[0].problem:
         return [], _Outcome(same.record, is_created=False, replaced=None, similar=[])
     events = [note.record]
     replaced = None
-    if same:  # repeating a stale note confirms it
-        events.append(_archival(same))
+    if same:  # a repeat confirms a stale note, or gives it other keywords
+        events = [{**_without_anchor(same), **note.record}, _archival(same)]
         replaced = same.id
     elif on_topic := index.on_topic(note.topic):
         replaced = on_topic[0].id
     similar = [other for other in index.near(note) if other.id != replaced]
-    return events, _Outcome(note.record, is_created=True, replaced=replaced, similar=similar)
+    return events, _Outcome(events[0], is_created=True, replaced=replaced, similar=similar)
 
 
 def confirm(workspace: Workspace, note: Note, anchor: str, relative_to: str) -> Note:
@@ -96,11 +105,29 @@ def confirm(workspace: Workspace, note: Note, anchor: str, relative_to: str) -> 
         keys = anchors.describe(root, anchor, relative_to)
     else:
         keys = anchors.describe(root, anchors.whereabouts(root, note), root)
-    kept = {name: note.record.get(name) for name in ("kind", "topic_key", "title", "body", "why")}
     # Two branches that confirm the same thing agree on the id, so their merge has it once.
-    record = {"op": "save", "id": digest(f"{note.id} {keys}")[:12], "ts": 0, **kept, **keys}
+    record = {"op": "save", **_without_anchor(note), "id": digest(f"{note.id} {keys}")[:12], **keys}
     store_of(workspace).change(lambda index: ([record, _archival(note)], None))
     return Note(record)
+
+
+def _without_anchor(note: Note) -> Json:
+    return {key: value for key, value in note.record.items() if key not in ANCHOR_KEYS}
+
+
+def pin(workspace: Workspace, note: Note, *, pinned: bool) -> None:
+    """Saves it again under the same id, as cairn-mem does."""
+
+    def plan(index: Index) -> tuple[list[Json], None]:
+        # Read again under the lock: this save would bring back a note that was archived meanwhile.
+        latest = next((other for other in index.starting_with(note.id) if other.id == note.id), None)
+        if not latest or latest.status != "current":
+            raise CairnError(tr("{id} is not a current memory.", id=note.id))
+        if latest.is_pinned == pinned:
+            return [], None
+        return [{"op": "save", **latest.record, "pinned": int(pinned)}], None
+
+    store_of(workspace).change(plan)
 
 
 def archive(workspace: Workspace, note: Note) -> None:

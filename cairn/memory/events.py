@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 
+from cairn import errors, paths
 from cairn.i18n import tr
+from cairn.memory.note import ORIGINALS
 from cairn.support import fastjson, files
 from cairn.support.fastjson import text_at
 
@@ -12,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
+TORN = "torn.txt"
+LOCK = "events.jsonl.lock"  # cairn-mem holds it while it appends
 MAX_LINE_BYTES = 1 << 20
 MAX_FILE_BYTES = 256 << 20
 _LAST_TS = 2**63 - 1
@@ -58,6 +62,10 @@ def _decoded(line: bytes) -> Json:
         raise ValueError(tr("it is not JSON")) from None
     if not isinstance(event, dict):
         raise _lacking("ts")
+    if ORIGINALS in event:
+        from cairn.memory import portable
+
+        return portable.restored(event)
     return event
 
 
@@ -91,15 +99,19 @@ def append(path: str, events: list[Json]) -> bytes:
     """Returns what was written. It is on disk by then, and a write that fails leaves no part behind."""
     import json
 
-    text = "".join(json.dumps(event, ensure_ascii=False, separators=(",", ":")) + "\n" for event in events)
+    from cairn.memory import portable
+
+    lines = [json.dumps(portable.fitted(event), ensure_ascii=False, separators=(",", ":")) for event in events]
+    text = "".join(line + "\n" for line in lines)
     for separator in "\x85\u2028\u2029":  # some readers end a line at these
         text = text.replace(separator, f"\\u{ord(separator):04x}")
+    set_aside_torn_line(path, os.path.dirname(path))
     with open(os.open(path, os.O_RDWR | os.O_APPEND | files.NO_FOLLOW | files.BINARY), "r+b", buffering=0) as file:
         encoding = _UTF16.get(file.read(2), "utf-8")
         size = file.seek(0, os.SEEK_END)
         newline = "\n".encode(encoding)
         file.seek(max(0, size - len(newline)))
-        data = text.encode(encoding)
+        data = text.encode(encoding, "backslashreplace")  # half a surrogate pair becomes its JSON escape
         if file.read() not in (b"", newline):
             data = newline + data
         try:
@@ -111,6 +123,35 @@ def append(path: str, events: list[Json]) -> bytes:
             file.truncate(size)
             raise
     return data
+
+
+def set_aside_torn_line(path: str, folder: str) -> None:
+    """Moves what an interrupted write left to TORN in `folder`. cairn-mem forgives such a line only as the last."""
+    with open(os.open(path, os.O_RDWR | files.NO_FOLLOW | files.BINARY), "r+b") as file:
+        if file.read(2) in _UTF16:
+            return
+        file.seek(max(0, files.size_of(path) - 1))
+        if file.read() in (b"", b"\n"):
+            return
+        file.seek(0)
+        content = file.read()
+        start = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
+        if not _is_torn(content[start:]):
+            return
+        torn_path = os.path.join(folder, TORN)
+        kept = files.read_bytes(torn_path) + content[start:] + b"\n"
+        files.write(torn_path, kept.decode("utf-8", "surrogateescape"), durable=True)
+        file.truncate(start)
+    notice = tr("The last line of {path} was incomplete. It was moved to {torn}.", path=path, torn=torn_path)
+    errors.leave_notice(paths.ledger(), notice)
+
+
+def _is_torn(line: bytes) -> bool:
+    try:
+        text = files.decode(line)
+        return bool(text.strip()) and not isinstance(fastjson.loads(text), dict)
+    except ValueError:
+        return True
 
 
 def excerpt(path: str, size: int, about: str) -> bytes:

@@ -18,7 +18,12 @@ _MERGE = f"{EVENTS} merge=union\n"
 
 
 def find(project: Project) -> str:
-    """A worktree's own, if git has put one there, or else the one that all share. Empty if there is none."""
+    """A worktree's own, if git has put one there, or else the one that all share. Empty if there is none.
+
+    CAIRN_DIR overrides both.
+    """
+    if chosen := _chosen(project):
+        return _checked(chosen) if _holds_memory(chosen) and not _is_reserved(chosen, project) else ""
     if project.is_home:
         return ""
     for root in project.stray_roots():
@@ -34,12 +39,12 @@ def find(project: Project) -> str:
 def create(project: Project, *, share: bool) -> str:
     """Safe to repeat: it keeps the events, and never turns sharing off."""
     existing = find(project)
-    if share:
-        folder = _checked(os.path.join(project.worktree, ".cairn"))
+    if chosen := _chosen(project):
+        folder = existing or _checked(_vacant(chosen, project))
+    elif share:
+        folder = _in_project(os.path.join(project.worktree, ".cairn"), project)
     else:
-        folder = _checked(existing or os.path.join(project.private_root, ".cairn"))
-    if project.is_home or os.path.realpath(folder) == os.path.realpath(paths.home()):
-        raise CairnError(tr("This folder is not a project. Go into one first."))
+        folder = _in_project(existing or os.path.join(project.private_root, ".cairn"), project)
     os.makedirs(folder, exist_ok=True)
     if share:
         files.write(os.path.join(folder, ".gitignore"), _SHARED, 0o666)
@@ -60,6 +65,51 @@ def hide_derived(folder: str) -> None:
 
 def is_shared(folder: str) -> bool:
     return os.path.exists(os.path.join(folder, ".gitattributes"))
+
+
+def _in_project(folder: str, project: Project) -> str:
+    if project.is_home or os.path.realpath(_checked(folder)) == os.path.realpath(paths.home()):
+        raise CairnError(tr("This folder is not a project. Go into one first."))
+    return folder
+
+
+def _chosen(project: Project) -> str:
+    """What CAIRN_DIR names. A relative path starts at the project's root, so that hooks and commands agree."""
+    name = os.environ.get("CAIRN_DIR")
+    if not name:
+        return ""
+    return os.path.realpath(os.path.join(project.worktree, os.path.expanduser(name)))
+
+
+def _holds_memory(folder: str) -> bool:
+    """A repository's host settings can set CAIRN_DIR, and hooks write there, so a file's name is not proof enough."""
+    path = os.path.join(folder, EVENTS)
+    if not os.path.isfile(path):
+        return False
+    if os.path.isfile(os.path.join(folder, "cairn.db")):
+        return True
+    beginning = files.decode(files.read_bytes(path, 64 << 10), "replace")
+    if not beginning.strip():
+        return _has_nothing_foreign(folder)
+    return all(word in beginning for word in ('"op"', '"save"', '"kind"', '"title"'))
+
+
+def _has_nothing_foreign(folder: str) -> bool:
+    names = set(files.names_in(folder))
+    return "cairn.db" in names or names <= {EVENTS, ".gitignore", ".gitattributes", "lock"}
+
+
+def _is_reserved(folder: str, project: Project) -> bool:
+    return files.is_within(project.worktree, folder) or folder == os.path.realpath(paths.home())
+
+
+def _vacant(folder: str, project: Project) -> str:
+    has_other_events = files.size_of(os.path.join(folder, EVENTS)) > 0
+    if has_other_events or _is_reserved(folder, project) or not _has_nothing_foreign(folder):
+        raise CairnError(
+            tr("CAIRN_DIR names {path}, which is used for something else. Name a new or empty folder.", path=folder)
+        )
+    return folder
 
 
 def _gather(stray: str, lasting: str) -> None:

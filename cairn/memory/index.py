@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from cairn.memory.note import RULE_TOPIC, Note
+from cairn.memory.note import ANCHOR_KEYS, RULE_TOPIC, Note
 from cairn.support import fastjson
 from cairn.support.text import well_formed
 from cairn.system.database import Database
@@ -38,29 +38,21 @@ MIGRATIONS = [
     [
         "CREATE TABLE progress (state TEXT)",
         """CREATE TABLE notes (seq INTEGER PRIMARY KEY, id TEXT UNIQUE, status TEXT, kind TEXT, topic TEXT,
-            anchor TEXT, fingerprint INTEGER, record TEXT)""",
+            anchor TEXT, fingerprint INTEGER, pinned INTEGER, record TEXT)""",
         "CREATE INDEX notes_by_kind ON notes (kind) WHERE status = 'current'",
         "CREATE INDEX notes_by_topic ON notes (topic) WHERE status = 'current' AND topic != ''",
         "CREATE INDEX notes_by_anchor ON notes (anchor) WHERE status = 'current' AND anchor != ''",
         "CREATE INDEX notes_by_content ON notes (fingerprint) WHERE status = 'current'",
+        "CREATE INDEX notes_pinned ON notes (pinned) WHERE status = 'current' AND pinned = 1",
         "CREATE TABLE sketches (key INTEGER, note INTEGER, PRIMARY KEY (key, note)) WITHOUT ROWID",
     ]
 ]
 NEAR = 0.6  # the share of their words that two notes have in common, to count as near repeats
-_TEXTS = ("title", "body", "why", "topic_key")
-_KEPT = (
-    "id",
-    "ts",
-    "kind",
-    "anchor_path",
-    "anchor_hash",
-    "anchor_lines",
-    "anchor_lines_hash",
-    "anchor_lines_bytes",
-    "anchor_lines_edges",
-)
+_TEXTS = ("title", "body", "why", "topic_key", "keywords", "source")
+_FLAT = ("id", "ts", "kind", "pinned", *ANCHOR_KEYS)
 _GUARD = ("rule_commands", "rule_paths")
 _MAX_RULES = 200
+_MAX_DEPTH = 50  # of another tool's value; a deeper one could exhaust the stack
 _PUNCTUATION = bytes.maketrans(b".,;:!?()`'\"", b" " * 11)
 
 
@@ -116,6 +108,9 @@ class Index:
             found.append(Note(fastjson.loads(record)) for (record,) in self.database.rows(sql, kind, limit))
         return found
 
+    def pinned(self, limit: int) -> list[Note]:
+        return self._select("status = 'current' AND pinned = 1 ORDER BY seq DESC LIMIT ?", limit)
+
     def current(self) -> list[Note]:
         return self._select("status = 'current' ORDER BY seq DESC")
 
@@ -123,7 +118,7 @@ class Index:
         """To that file, or to any."""
         condition = "status = 'current' AND anchor != ''"
         if path:
-            return self._select(f"{condition} AND anchor = ? ORDER BY seq DESC", path)
+            return self._select(f"{condition} AND anchor = ? ORDER BY pinned DESC, seq DESC", path)
         return self._select(condition)
 
     def on_topic(self, topic: str) -> list[Note]:
@@ -171,16 +166,11 @@ class Index:
         return list({seq for (seq,) in closed})
 
     def _insert(self, seq: int, event: Json) -> Note:
-        from cairn import secrets
-
-        kept = {key: value for key, value in event.items() if key in _KEPT + _TEXTS and _is_flat(value)}
-        for key in _GUARD:
-            if key in event:
-                kept[key] = [well_formed(secrets.redact(text)) for text in fastjson.strings_in(event[key])]
-        note = Note({key: well_formed(value) if isinstance(value, str) else value for key, value in kept.items()})
+        note = Note(_record_of(event))
         self.database.run(
-            "INSERT OR REPLACE INTO notes VALUES (?, ?, 'current', ?, ?, ?, ?, ?)",
-            *(seq, note.id, note.kind, note.topic, note.anchor, _crc(note.content), fastjson.dumps(note.record)),
+            "INSERT OR REPLACE INTO notes VALUES (?, ?, 'current', ?, ?, ?, ?, ?, ?)",
+            *(seq, note.id, note.kind, note.topic, note.anchor, _crc(note.content), note.is_pinned),
+            fastjson.dumps(note.record),
         )
         return note
 
@@ -191,13 +181,45 @@ class Index:
         table.create()
         for seq in gone:
             table.remove(seq, seq)
-        table.add([(seq, n.title, f"{n.body}\n{n.why}\n{n.topic}\n{n.anchor}") for seq, n in added.items()])
+        table.add([(seq, note.title, _searched_text(note)) for seq, note in added.items()])
         keys = sorted((key, seq) for seq, note in added.items() for key in _sketch(_words(note)))
         self.database.run_many("INSERT OR IGNORE INTO sketches VALUES (?, ?)", keys)
 
     def _select(self, condition: str, *parameters: object) -> list[Note]:
         found = self.database.rows(f"SELECT record, status FROM notes WHERE {condition}", *parameters)
         return [Note(fastjson.loads(record), status) for record, status in found]
+
+
+def _record_of(event: Json) -> Json:
+    """Other tools' keys are kept too, so that a note which is saved anew still has them."""
+    from cairn import secrets
+
+    record: Json = {}
+    for key, value in event.items():
+        if key in _GUARD:
+            record[key] = [well_formed(secrets.redact(text)) for text in fastjson.strings_in(value)]
+        elif isinstance(value, str) and key in _FLAT + _TEXTS:
+            record[key] = well_formed(value)
+        elif key in _FLAT:
+            if _is_flat(value):
+                record[key] = value
+        elif value is None:
+            record[key] = None
+        elif key != "op" and _is_within_depth(value, _MAX_DEPTH):
+            record[key] = secrets.redact_all(value)
+    return record
+
+
+def _searched_text(note: Note) -> str:
+    return "\n".join([note.body, note.why, note.topic, note.keywords, note.anchor])
+
+
+def _is_within_depth(value: object, depth: int) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if not isinstance(value, list):
+        return True
+    return depth > 0 and all(_is_within_depth(item, depth - 1) for item in value)
 
 
 def _overlap_much(words: set[bytes], others: set[bytes]) -> bool:

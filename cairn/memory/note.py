@@ -20,6 +20,9 @@ if TYPE_CHECKING:
         body: str
         why: str | None
         topic: str | None
+        keywords: str | None
+        pinned: bool
+        saved_by: str | None
         anchor: str | None
         stale: bool
         anchor_problem: str | None
@@ -30,6 +33,16 @@ if TYPE_CHECKING:
 KINDS = ("gotcha", "convention", "decision", "fact")
 RULE_TOPIC = "rule/"  # begins the topic of a promoted rule, so that the index finds them at once
 MAX_TITLE, MAX_BODY, MAX_WHY, MAX_TOPIC = 200, 500, 2000, 200
+MAX_KEYWORDS = 200
+ORIGINALS = "cairn_original"  # a key of a line in events.jsonl; see `portable`
+ANCHOR_KEYS = (
+    "anchor_path",
+    "anchor_hash",
+    "anchor_lines",
+    "anchor_lines_hash",
+    "anchor_lines_bytes",
+    "anchor_lines_edges",
+)
 
 
 class Note:
@@ -44,6 +57,8 @@ class Note:
         self.body = text_at(record, "body")
         self.why = text_at(record, "why")
         self.topic = text_at(record, "topic_key")
+        self.keywords = text_at(record, "keywords")
+        self.is_pinned: bool = record.get("pinned") == 1
         self.anchor = text_at(record, "anchor_path").replace("\\", "/")
         self.saved: float = record.get("ts", 0) / 1e9
         self.problem = ""  # what is wrong with its anchor; `anchors.examine` sets it
@@ -86,6 +101,9 @@ class Note:
             "body": self.body,
             "why": self.why or None,
             "topic": self.topic or None,
+            "keywords": self.keywords or None,
+            "pinned": self.is_pinned,
+            "saved_by": text_at(self.record, "source") or None,
             "anchor": self.place or None,
             "stale": bool(self.problem),
             "anchor_problem": self.problem or None,

@@ -22,7 +22,10 @@ _FRAME = 250  # for the heading and the count of the rest
 
 
 def most_useful(index: Index, root: str) -> list[Note]:
-    """The newest of each kind in turn, so that no kind crowds out another. Pitfalls lead; stale notes come last."""
+    """The pinned ones, then the newest of each kind in turn, so that no kind crowds out another.
+
+    Among the pinned and among the rest, pitfalls lead and stale notes come last.
+    """
     chosen = []
     room = MAX_CHARACTERS - _FRAME
     for note in _in_turns(index):
@@ -33,14 +36,15 @@ def most_useful(index: Index, root: str) -> list[Note]:
     anchors.examine(root, chosen)
     while sum(len(line(note)) + 1 for note in chosen) > MAX_CHARACTERS - _FRAME:  # the marks take room too
         chosen.pop()
-    return sorted(chosen, key=lambda note: (bool(note.problem), _weight(note)))
+    return sorted(chosen, key=lambda note: (not note.is_pinned, bool(note.problem), _weight(note)))
 
 
 def _in_turns(index: Index) -> Iterator[Note]:
+    yield from index.pinned(_MAX_PER_KIND)
     queues = index.newest(_MAX_PER_KIND)
     for _ in range(_MAX_PER_KIND):
         turn = [next(queue, None) for queue in queues]
-        yield from sorted(filter(None, turn), key=_weight)
+        yield from sorted((note for note in turn if note and not note.is_pinned), key=_weight)
 
 
 def line(note: Note) -> str:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 HOOK_BYTES = 64 << 10  # as much of the file as a hook will parse
-_INDEX_VERSION = 3  # raise it when the index keeps more of an event or its terms change; every index is then rebuilt
+_INDEX_VERSION = 4  # raise it when the index keeps more of an event or its terms change; every index is then rebuilt
 PATIENCE = 60.0  # another process may be rebuilding a very large index
 
 
@@ -94,7 +94,8 @@ class Store:
             for number, event in enumerate(new):
                 event["ts"] = max(time.time_ns(), index.state["newest"] + 1) + number
             if new:
-                written = events.append(self.events_path, new)
+                with files.Lock(os.path.join(self.folder, events.LOCK), PATIENCE):
+                    written = events.append(self.events_path, new)
                 try:
                     self._catch_up(index, written)
                 except (OSError, StoreError):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
+from cairn.memory.events import LOCK, TORN, set_aside_torn_line
 from cairn.support import files
 
-_DERIVED = ("cairn.db", "cairn.db-wal", "cairn.db-shm", "cairn.db-journal", "MEMORY.md", "lock")
+_DERIVED = ("cairn.db", "cairn.db-wal", "cairn.db-shm", "cairn.db-journal", "MEMORY.md", "lock", LOCK)
 _PATIENCE = 0.5
 
 
@@ -19,7 +20,10 @@ def move(source: str, target: str, *, events: str, displaced: str) -> None:
         if not os.path.exists(os.path.join(source, events)):  # another process was quicker
             return
         with files.Lock(os.path.join(source, "lock"), _PATIENCE):
-            for name in (displaced, events):
+            for folder in (source, target):
+                if os.path.exists(path := os.path.join(folder, events)):
+                    set_aside_torn_line(path, target)
+            for name in (TORN, displaced, events):
                 if os.path.exists(path := os.path.join(source, name)):
                     _add_lines(path, os.path.join(target, name))
                     files.remove(path)

@@ -118,6 +118,8 @@ class Workspace:
         return self._memory
 
     def _may_have_memory(self) -> bool:
+        if os.environ.get("CAIRN_DIR"):
+            return True
         roots = (self.project.worktree, self.project.private_root, *self.project.stray_roots())
         return any(os.path.lexists(os.path.join(root, ".cairn")) for root in roots)
 

@@ -66,11 +66,11 @@ class Cards:
         return cards
 
     def notes(self) -> list[Card]:
-        """The stale ones first."""
+        """The stale ones first, then the pinned."""
         memory = self._workspace.memory
         notes = memory.read(lambda index: index.current()) if memory else []
         examined = anchors.examine(self._workspace.project.worktree, notes)
-        return [_note(note) for note in sorted(examined, key=lambda note: not note.problem)]
+        return [_note(note) for note in sorted(examined, key=lambda note: (not note.problem, not note.is_pinned))]
 
     def _held_with(self, brief: Entry) -> list[Entry]:
         chain = holders.chain(brief.session)
@@ -119,8 +119,11 @@ class Cards:
 def _note(note: Note) -> Card:
     kinds = {"gotcha": tr("gotcha"), "convention": tr("convention"), "decision": tr("decision"), "fact": tr("fact")}
     card = Card(note.id, note.title, note.saved, body=note.body)
-    card.fields = [(tr("Why"), note.why)] if note.why else []
+    fields = [(tr("Why"), note.why), (tr("Keywords"), note.keywords)]
+    card.fields = [(label, text) for label, text in fields if text]
     card.tags = [tag for tag in (kinds.get(note.kind, note.kind), note.topic, note.place) if tag]
+    if note.is_pinned:
+        card.tags.append(tr("pinned"))
     if note.problem:
         card.alert = tr("Stale. {path}: {problem}", path=note.place, problem=anchors.explained(note.problem))
         name = shlex.quote(note.id)  # a shared file may hold any id

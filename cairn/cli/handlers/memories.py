@@ -1,4 +1,4 @@
-"""`init`, `save`, `render`, `check`, `rebuild` and `promote`."""
+"""`init`, `save`, `pin`, `render`, `check`, `rebuild` and `promote`."""
 
 from __future__ import annotations
 
@@ -34,6 +34,19 @@ def save(options: Namespace) -> None:
     saved = memories.save(workspace, options.kind, vars(options), os.getcwd())
     report_damage(workspace)
     _report(saved, options)
+
+
+def pin(options: Namespace) -> None:
+    from cairn.reports import lookup
+
+    workspace = hosts.workspace()
+    note = lookup.note(workspace, options.id)
+    memories.pin(workspace, note, pinned=not options.remove)
+    report_damage(workspace)
+    if options.remove:
+        output.show(tr("Unpinned {id}.", id=note.id))
+    else:
+        output.show(tr("Pinned {id}.", id=note.id))
 
 
 def promote(options: Namespace) -> None:
