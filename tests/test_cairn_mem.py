@@ -211,6 +211,11 @@ def test_pin_and_unpin(user):
     assert "not a current memory" in user.run("pin", note["id"], code=1).stderr
 
 
+def test_pin_names_the_damage_that_hides_a_note(user):
+    write_events(user, event(1, ts="soon"))
+    assert "line 1 was skipped" in user.run("pin", "000000000001", code=1).stderr
+
+
 @pytest.mark.parametrize("name", ["~/notes", "../notes"])
 def test_cairn_dir(user, name):
     env = {"CAIRN_DIR": name}

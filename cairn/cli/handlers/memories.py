@@ -40,9 +40,11 @@ def pin(options: Namespace) -> None:
     from cairn.reports import lookup
 
     workspace = hosts.workspace()
-    note = lookup.note(workspace, options.id)
+    try:
+        note = lookup.note(workspace, options.id)
+    finally:
+        report_damage(workspace)  # a skipped line may be why the note is not found
     memories.pin(workspace, note, pinned=not options.remove)
-    report_damage(workspace)
     if options.remove:
         output.show(tr("Unpinned {id}.", id=note.id))
     else:
