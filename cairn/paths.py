@@ -141,6 +141,8 @@ OLD_WITHHELD = Place("projects/{project}.unread", MARKS)  # as version 0.1.0 kep
 
 CONFIG = Place("config.json", SETTINGS)
 PROJECT = Place("projects/{key}.json", SETTINGS)
+REPLACED_FILE = Place("replaced/{name}.before-cairn", SETTINGS)
+REPLACED_LIST = Place("replaced/{name}.origins", SETTINGS)
 
 LAUNCHER = Place("bin/cairn", PROGRAM, _SCRIPT)
 STATUS_LINE_SCRIPT = Place("bin/statusline", PROGRAM, _SCRIPT)

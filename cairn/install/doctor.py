@@ -14,7 +14,8 @@ from cairn import config, errors, paths, project
 from cairn.capture import pending
 from cairn.hosts.wiring import Wiring, wirings
 from cairn.i18n import age_of, tr
-from cairn.ledger import seal
+from cairn.install.predecessor import replacement
+from cairn.ledger import legacy, seal
 from cairn.ledger.backup import aside
 from cairn.lifecycle import dispatch
 from cairn.manage import moved_projects
@@ -43,6 +44,7 @@ def examine(workspace: Workspace) -> list[Check]:
         checks += _host(name, wiring)
     if not present:
         checks.append(Check("hosts", False, tr("none on PATH"), tr("Install a host, then run `cairn install`.")))
+    checks += _predecessor()
     return [*checks, _settings(workspace), *_stores(workspace), *_formats(workspace), *_moved(workspace), _error_log()]
 
 
@@ -74,6 +76,12 @@ def _host(name: str, wiring: Wiring) -> Iterator[Check]:
         yield Check(f"{name} hooks", False, tr("no hook has run since the install"), wiring.first_run_advice())
 
 
+def _predecessor() -> Iterator[Check]:
+    for remnant in replacement.find():
+        fix = tr("Run `cairn install`, which offers to replace it.") if remnant.remove else tr("Remove it by hand.")
+        yield Check("Cairn 1.4", False, str(remnant), fix)
+
+
 def _settings(workspace: Workspace) -> Check:
     values = {key: workspace.settings[key] for key in config.SETTINGS}
     if problems := workspace.settings.problems:
@@ -88,7 +96,7 @@ def _stores(workspace: Workspace) -> Iterator[Check]:
     path = workspace.ledger.database.path
     ledger = _ledger(workspace)
     yield ledger
-    if ledger.ok and workspace.ledger.has_legacy_tables():
+    if ledger.ok and workspace.ledger.has_legacy_tables() and legacy.SESSION not in _sources(workspace):
         fix = tr("In the project that it belongs to, run `cairn import {path}`.", path=shlex.quote(path))
         yield Check("old ledger", True, tr("{path} also holds a Cairn 1.4 ledger", path=path), fix)
     yield from _memory(workspace)
@@ -101,6 +109,10 @@ def _stores(workspace: Workspace) -> Iterator[Check]:
         yield Check("set aside", False, damaged, tr("Run `cairn import` to read the sessions again, then delete it."))
     if waiting := pending.waiting(workspace.project.id):
         yield Check("waiting briefs", False, waiting[0], tr("Run `cairn log`, which stores them."))
+
+
+def _sources(workspace: Workspace) -> set[str]:
+    return {session.partition(":")[0] for session in workspace.ledger.sessions()}
 
 
 def _ledger(workspace: Workspace) -> Check:

@@ -9,29 +9,25 @@ from cairn.hosts.steps import Steps
 from cairn.hosts.wiring import Wiring, wirings
 from cairn.i18n import tr
 from cairn.install import bundle, launcher, removal, runtime
+from cairn.install.predecessor import replacement
 from cairn.session.host import Host
 from cairn.session.workspace import Workspace
 from cairn.system import packages
 
 
-def install(steps: Steps, only: str | None) -> None:
+def install(steps: Steps, only: str | None, plan: replacement.Plan) -> None:
     chosen = _present(only)
     if not steps.dry_run:
         for wiring in chosen:
             wiring.check_settings()
     steps.do(tr("Copy the plugin to {path}", path=bundle.folder()), bundle.refresh)
+    replacement.carry_out(steps, plan)
     launcher.install(steps)
     for wiring in chosen:
         wiring.install(steps)
-    try:
-        if packages.missing():
-            step = tr("Fetch {names} into {path}", names=packages.names(), path=packages.runtime_folder())
-            steps.do(step, runtime.fetch)
-        if not steps.dry_run:
-            for known in project.registered():
-                intake.validate_stored(Workspace(known, Host(), "", hosts.named))
-    except CairnError as error:
-        steps.say(f"! {error}")
+    _provide_packages(steps)
+    if plan.remnants and not steps.dry_run:
+        replacement.check_gone(only)
     if not chosen:
         steps.say(tr("No host was found on PATH. Install one, then run `cairn install` again."))
     elif not steps.dry_run:
@@ -53,6 +49,19 @@ def uninstall(steps: Steps, only: str | None, *, purge: bool) -> None:
     steps.do(tr("Remove Cairn's program files"), removal.remove_program)
     if not purge:
         steps.say(tr("Your data stays in {path}; --purge erases it.", path=paths.home()))
+
+
+def _provide_packages(steps: Steps) -> None:
+    """Cairn works without them, so a failure does not end the install."""
+    try:
+        if packages.missing():
+            step = tr("Fetch {names} into {path}", names=packages.names(), path=packages.runtime_folder())
+            steps.do(step, runtime.fetch)
+        if not steps.dry_run:
+            for known in project.registered():
+                intake.validate_stored(Workspace(known, Host(), "", hosts.named))
+    except CairnError as error:
+        steps.say(f"! {error}")
 
 
 def _present(only: str | None) -> list[Wiring]:

@@ -16,6 +16,7 @@ from cairn.ledger.entry import Origin
 from cairn.support import clock, fastjson
 
 Record = dict[str, Any]
+SESSION = "cairn-1.4"  # what was imported belongs to this session, or to "cairn-1.4:<brief>"
 _BRIEF = "cairn:handoff-brief"
 _DECISIONS = "decision_id, ts, who, decision, rationale, alternatives_json, status, supersedes, superseded_by"
 _EVIDENCE = "evidence_id, decision_id, claim, source_ref, type, verbatim, ts"
@@ -36,10 +37,36 @@ def rows(path: str, here: Origin) -> list[fold.Row]:
     return conversion.entries + conversion.marks
 
 
-def _tables(path: str) -> tuple[list[Record], dict[str, list[Record]]]:
+def is_ledger(path: str) -> bool:
+    """Asks SQLite, as after a killed server the tables may exist only in the write-ahead log."""
+    if not Path(path).is_file():
+        return False
+    try:
+        with closing(sqlite3.connect(_read_only(path), uri=True, timeout=15)) as connection:
+            connection.execute(f"SELECT {_DECISIONS} FROM decisions LIMIT 1")
+    except sqlite3.DatabaseError:
+        return False
+    return True
+
+
+def copy_tables(path: str, target: str) -> None:
+    try:
+        with closing(sqlite3.connect(Path(target).as_uri(), uri=True, timeout=15)) as connection:
+            connection.execute("ATTACH ? AS old", (_read_only(path),))
+            for table in ("decisions", "evidence"):
+                connection.execute(f"CREATE TABLE {table} AS SELECT * FROM old.{table}")
+    except sqlite3.DatabaseError as error:
+        raise CairnError(tr("{path} is not a Cairn 1.4 ledger ({error}).", path=path, error=error)) from None
+
+
+def _read_only(path: str) -> str:
     # A WAL file that nobody has open can be read in a read-only folder only as immutable.
     mode = "mode=ro" if any(Path(path + ending).exists() for ending in ("-wal", "-journal")) else "immutable=1"
-    with closing(sqlite3.connect(f"{Path(path).resolve().as_uri()}?{mode}", uri=True, timeout=15)) as connection:
+    return f"{Path(path).resolve().as_uri()}?{mode}"
+
+
+def _tables(path: str) -> tuple[list[Record], dict[str, list[Record]]]:
+    with closing(sqlite3.connect(_read_only(path), uri=True, timeout=15)) as connection:
         connection.text_factory = lambda data: data.decode(errors="replace")
 
         def read(table: str, columns: str) -> list[Record]:
@@ -64,7 +91,7 @@ class _Conversion:
     def origin(self, record: Record) -> Origin:
         """Each brief is a chain of its own, as the old ledger does not say which session wrote what."""
         moment = clock.parse_iso_or(record["ts"], 0)
-        session = "cairn-1.4"
+        session = SESSION
         if record.get("decision") == _BRIEF:
             session += ":" + _id(record["decision_id"])
         return Origin(self._here.worktree, self._here.branch, session, "cairn-1.4", moment)

@@ -43,7 +43,7 @@ def _rows_in(workspace: Workspace, path: str) -> list[Row] | None:
         _check_size(path)
         return exchange.read(files.decode(files.read_bytes(path), "replace").split("\n"), path)
     is_database = beginning.startswith(b"SQLite format 3\0")
-    if is_database and salvage.has_legacy_tables(path):
+    if is_database and (salvage.has_legacy_tables(path) or legacy.is_ledger(path)):
         return legacy.rows(path, workspace.origin())
     # A file whose first page is ruined no longer says what it is.
     if is_copy or is_database or not path.endswith(ENDINGS):

@@ -6,6 +6,7 @@ import os
 import sys
 from argparse import Namespace
 from dataclasses import asdict
+from functools import partial
 
 from cairn import config, hosts, i18n, paths
 from cairn.cli import inputs
@@ -13,6 +14,7 @@ from cairn.hosts.steps import Steps
 from cairn.i18n import tr
 from cairn.install import doctor as examination
 from cairn.install import installer
+from cairn.install.predecessor import replacement
 from cairn.manage import moved_projects
 from cairn.rules import book
 from cairn.system import streams
@@ -24,9 +26,17 @@ def install(options: Namespace) -> None:
         language = "de" if inputs.ask("Language/Sprache? [en]/de").startswith("d") else "en"
     if language:
         i18n.use(config.Settings({"lang": language})["lang"])
-        if not options.dry_run:
-            config.store("lang", language)
-    installer.install(Steps(streams.show, dry_run=options.dry_run), options.host)
+    steps = Steps(streams.show, dry_run=options.dry_run)
+    plan = replacement.propose(steps, options.host, partial(_agrees, options))
+    if language and not options.dry_run:
+        config.store("lang", language)
+    installer.install(steps, options.host, plan)
+
+
+def _agrees(options: Namespace, question: str) -> bool:
+    if options.yes or options.dry_run:
+        return True
+    return sys.stdin.isatty() and inputs.ask(f"{question} {tr('[y/N]')}") in ("y", "yes", "j", "ja")
 
 
 def uninstall(options: Namespace) -> None:

@@ -68,6 +68,19 @@ def set_status_line() -> None:
     _write({**settings, "statusLine": line}, record)
 
 
+def wrapped_command() -> str:
+    """The status line that an earlier install found, and runs before Cairn's."""
+    return fastjson.text_at(files.read_object(_record_path()), "statusLine", "command")
+
+
+def drop_wrapped_command() -> None:
+    """Neither `set_status_line` nor `restore` will bring it back."""
+    record = files.read_object(_record_path())
+    keys = [key for key in record.get("keys", ()) if key != "statusLine"]
+    files.write(_record_path(), json.dumps({**record, "keys": keys, "statusLine": None}), durable=True)
+    files.remove(_script_path())
+
+
 def restore() -> None:
     """A status line that the user set since is theirs, and stays."""
     settings, record = read(), files.read_object(_record_path())

@@ -27,8 +27,14 @@ class CodexWiring(Wiring):
     title = "Codex"
 
     def check_settings(self) -> None:
-        if self.path:
+        if not self.path:
+            return
+        try:
             self._marketplace()  # Codex itself refuses a config.toml that does not parse
+        except CairnError as error:
+            # Cairn 1.4's marketplace fails to load once its checkout is deleted. Replacing it cures that.
+            if f"`{MARKETPLACE}` at " not in str(error):
+                raise
 
     def install(self, steps: Steps) -> None:
         steps.do(tr("Install the plugin in {host}", host=self.title), self._add_plugin)

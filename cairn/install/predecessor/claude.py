@@ -1,0 +1,140 @@
+"""1.4 in Claude Code: from its installer, as a plugin, or wired by hand as its manual says."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, Union
+
+from cairn import paths
+from cairn.hosts.claude import settings
+from cairn.hosts.claude.transcript import folder
+from cairn.hosts.claude.wiring import WIRING
+from cairn.hosts.wiring import MARKETPLACE, PLUGIN
+from cairn.i18n import tr
+from cairn.install.predecessor import json_text, remnant
+from cairn.install.predecessor.remnant import Remnant
+from cairn.support import files
+from cairn.support.fastjson import dig, objects_at, strings_in, text_at
+
+Route = tuple[Union[str, int], ...]
+
+_SCRIPT = r"cairn-(?:statusline|session-start|precompact)"
+_MENTION = re.compile(rf"{_SCRIPT}\.js")
+_NODE = r"[^\s;&|]*node(?:\.exe)? (?:--\S+ )*"
+_FOLDER = r"\"[^\"]*|'[^']*|[^\s;&|]*"
+# The script and nothing else. A longer command is partly the user's own.
+_COMMAND = re.compile(rf"(?:\w+=\S+ )*(?:{_NODE})?(?:{_FOLDER}){_SCRIPT}\.js[\"']?|{_SCRIPT}")
+_SETTINGS_FILES = ("settings.json", "settings.local.json")
+
+
+def remnants(project: str) -> Iterator[Remnant]:
+    for root in (folder(), os.path.join(project, ".claude")):
+        for name in _SETTINGS_FILES:
+            yield from _commands(os.path.join(root, name))
+        yield from remnant.skills(os.path.join(root, "skills"))
+    if _COMMAND.fullmatch(settings.wrapped_command()):
+        changes = (paths.STATUS_LINE_SCRIPT(), paths.SETTINGS_BEFORE(name="claude"), settings.path())
+        yield Remnant(paths.STATUS_LINE_SCRIPT(), tr("status line"), settings.drop_wrapped_command, changes)
+    yield from _servers(os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or paths.user_home(), ".claude.json"))
+    yield from _servers(os.path.join(project, ".mcp.json"))
+    yield from _plugin()
+
+
+def _commands(path: str) -> Iterator[Remnant]:
+    yield from remnant.in_text(path, tr("status line"), partial(_cut, _status_line))
+    yield from remnant.in_text(path, tr("hooks"), partial(_cut, _hooks))
+    rest = _parsed(_cut(_hooks, _cut(_status_line, remnant.read(path))))
+    if any(map(_MENTION.search, strings_in([rest.get("statusLine"), rest.get("hooks")]))):
+        yield Remnant(path, tr("a command of your own that runs one of its scripts"), None)
+
+
+def _status_line(content: dict[str, Any]) -> Iterator[Route]:
+    if _is_old_command(content.get("statusLine")):
+        yield ("statusLine",)
+
+
+def _hooks(content: dict[str, Any]) -> Iterator[Route]:
+    """Where a hook is alone in its group, event or table, the route leads to that."""
+    events = _object_at(content, "hooks")
+    for event, groups in events.items():
+        for group_number, group in _numbered(groups):
+            hooks = dig(group, "hooks")
+            for hook_number, hook in _numbered(hooks):
+                if not _is_old_command(hook):
+                    continue
+                if len(hooks) > 1:
+                    yield ("hooks", event, group_number, "hooks", hook_number)
+                elif len(groups) > 1:
+                    yield ("hooks", event, group_number)
+                elif len(events) > 1:
+                    yield ("hooks", event)
+                else:
+                    yield ("hooks",)
+
+
+def _is_old_command(entry: object) -> bool:
+    return bool(_COMMAND.fullmatch(text_at(entry, "command").strip()))
+
+
+def _servers(path: str) -> Iterator[Remnant]:
+    content = _parsed(remnant.read(path))
+    ledgers = [text_at(content, *map(str, route), "env", "CAIRN_DB") for route in _registrations(content)]
+    ledger = next(filter(None, ledgers), "")
+    yield from remnant.in_text(path, tr("MCP server"), partial(_cut, _registrations), ledger)
+
+
+def _registrations(content: dict[str, Any]) -> Iterator[Route]:
+    scopes = [(), *(("projects", name) for name in _object_at(content, "projects"))]
+    for scope in scopes:
+        route = (*scope, "mcpServers", "cairn")
+        if any(map(remnant.SERVER_SCRIPT.search, strings_in(dig(content, *route)))):
+            yield route
+
+
+def _plugin() -> Iterator[Remnant]:
+    known = os.path.join(folder(), "plugins", "known_marketplaces.json")
+    installed = os.path.join(folder(), "plugins", "installed_plugins.json")
+    copies = objects_at(files.read_object(installed), "plugins", PLUGIN)
+    source = text_at(files.read_object(known), MARKETPLACE, "installLocation")
+    if not any(map(remnant.is_old_plugin, [source, *(text_at(copy, "installPath") for copy in copies)])):
+        return
+    changes = [known, installed, settings.path()]
+    for copy in copies:
+        if project := text_at(copy, "projectPath"):
+            changes += [os.path.join(project, ".claude", name) for name in _SETTINGS_FILES]
+    remove = _remove_marketplace if WIRING.path else None
+    yield Remnant(os.path.dirname(known), tr("plugin and marketplace"), remove, tuple(changes))
+
+
+def _remove_marketplace() -> None:
+    """Claude Code uninstalls the plugin with it, in every scope."""
+    settings.remember()  # before the host rewrites the file in its own layout
+    WIRING.run("plugin", "marketplace", "remove", MARKETPLACE)
+
+
+def _cut(find: Callable[[dict[str, Any]], Iterator[Route]], text: str) -> str:
+    """One at a time, as each cut shifts the routes of the others."""
+    while route := next(find(_parsed(text)), None):
+        text = json_text.without(text, route)
+    return text
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    """A file that does not parse wires nothing in."""
+    try:
+        return _object_at(json.loads(text.lstrip("\ufeff")))
+    except ValueError:
+        return {}
+
+
+def _object_at(value: object, *keys: str) -> dict[str, Any]:
+    found = dig(value, *keys)
+    return found if isinstance(found, dict) else {}
+
+
+def _numbered(value: object) -> list[tuple[int, Any]]:
+    return list(enumerate(value)) if isinstance(value, list) else []

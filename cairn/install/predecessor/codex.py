@@ -1,0 +1,53 @@
+"""1.4 in Codex. Its installer adds no plugin there, but Codex accepts the one made for Claude Code."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from cairn import paths
+from cairn.hosts.codex import settings
+from cairn.hosts.codex.wiring import WIRING
+from cairn.hosts.wiring import MARKETPLACE, PLUGIN
+from cairn.i18n import tr
+from cairn.install.predecessor import remnant, toml_text
+from cairn.install.predecessor.remnant import Remnant
+
+_SERVER = ("mcp_servers", "cairn")
+
+
+def remnants(project: str) -> Iterator[Remnant]:
+    for root in (settings.folder(), os.path.join(project, ".codex")):
+        yield from _server(os.path.join(root, "config.toml"))
+    yield from remnant.fenced(
+        os.path.join(settings.folder(), "AGENTS.md"),
+        tr("instructions"),
+        begin="<!-- cairn:begin -->",
+        end="<!-- cairn:end -->",
+        holding="decision_log",
+    )
+    for root in (paths.user_home(), project):
+        yield from remnant.skills(os.path.join(root, ".agents", "skills"))
+    yield from _plugin()
+
+
+def _server(path: str) -> Iterator[Remnant]:
+    table = toml_text.table(remnant.read(path), *_SERVER)
+    if remnant.SERVER_SCRIPT.search(table):
+        ledger = toml_text.string_named("CAIRN_DB", table)
+        yield from remnant.in_text(path, tr("MCP server"), lambda text: toml_text.without(text, *_SERVER), ledger)
+
+
+def _plugin() -> Iterator[Remnant]:
+    marketplace = toml_text.table(remnant.read(settings.path()), "marketplaces", MARKETPLACE)
+    copies = Path(settings.folder(), "plugins", "cache", MARKETPLACE).glob("cairn/*")
+    folders = [toml_text.string_named("source", marketplace), *map(str, copies)]
+    if marketplace and any(map(remnant.is_old_plugin, folders)):
+        remove = _remove_plugin if WIRING.path else None
+        yield Remnant(settings.path(), tr("plugin and marketplace"), remove, (os.path.realpath(settings.path()),))
+
+
+def _remove_plugin() -> None:
+    WIRING.run("plugin", "remove", PLUGIN)
+    WIRING.run("plugin", "marketplace", "remove", MARKETPLACE)
