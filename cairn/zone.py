@@ -23,6 +23,15 @@ class Usage:
     def fraction(self) -> float | None:
         return self.used / self.window if self.used is not None and self.window else None
 
+    def tokens_at(self, fraction: float) -> int | None:
+        """The least number of tokens that fills so much of the window."""
+        if not self.window:
+            return None
+        tokens = int(self.window * fraction)
+        if tokens / self.window < fraction:
+            tokens += 1
+        return tokens
+
 
 def thresholds(noise: float = 0.0) -> tuple[float, float]:
     """Where yellow and red begin. A context full of noise wears out sooner: at worst, twice as soon."""

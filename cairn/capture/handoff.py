@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypedDict
 
 from cairn import errors, secrets, zone
@@ -49,11 +49,13 @@ def hand_off(
     required: Sequence[str] = (),
     exact: Sequence[str] = (),
     check: bool = True,
+    before_storing: Callable[[], None] = lambda: None,
 ) -> Json:
     """Returns a `Result`.
 
     `in_context` says that the session's own agent wrote the brief, and `check` that it is about that session.
     A `required` or `exact` span that the brief lacks is added to it as a Verbatim item.
+    `before_storing` can call the handoff off, by raising.
     """
     attempt("handoff", lambda: pending.store_waiting(workspace))
     redacted = {span: secrets.redact(span) for span in (*required, *exact) if span.strip()}
@@ -61,6 +63,7 @@ def hand_off(
     added = _add_missing_spans(brief, wording, redacted.values())
     details = _with_validation(details or {}, brief)
     corrections = _check_quotes(workspace, brief) if check else []
+    before_storing()
     recorded = intake.store(workspace, brief, workspace.origin(), details, strict=True)
     if in_context:
         attempt("handoff", lambda: _skip_reminders(workspace, recorded))

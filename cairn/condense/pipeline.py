@@ -39,10 +39,16 @@ class Order(NamedTuple):
     exact: Sequence[str] = ()
     floor: float = 1.0
     expected_tokens: int | None = None
+    beside: Brief | None = None  # items that are stored with the brief, and not sent
+    who: str = ""
 
 
 def condense(
-    workspace: Workspace, order: Order, find_writer: Callable[[int, bool], Writer], hosts: Sequence[Host]
+    workspace: Workspace,
+    order: Order,
+    find_writer: Callable[[int, bool], Writer],
+    hosts: Sequence[Host],
+    before_storing: Callable[[], None] = lambda: None,
 ) -> Json:
     """`find_writer` gets the source's size in bytes, and whether the session is in the red zone."""
     permission.require(workspace, order.mode, hosts)
@@ -61,7 +67,10 @@ def condense(
     frozen = Frozen(source, [*required, *map(secrets.redact, order.exact)])
     draft = drafts.draft(writer, frozen, required, order.floor, order.expected_tokens)
     brief = draft.brief or Brief(source, form="verbatim-fallback")
-    details = {"mode": order.mode, "model": writer.model, "reason": draft.reason}
+    if order.beside:
+        for bucket, items in order.beside.buckets.items():
+            brief.buckets[bucket] += items
+    details = {"who": order.who, "mode": order.mode, "model": writer.model, "reason": draft.reason}
     stored = handoff.hand_off(
         workspace,
         brief,
@@ -69,6 +78,7 @@ def condense(
         details=details,
         required=[*map(writer.hide, order.required)],
         check=isinstance(order.source, Source),
+        before_storing=before_storing,
     )
     return {
         **stored,

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from cairn import config, project
+import os
+
+from cairn import config, paths, project
 from cairn.i18n import tr
+from cairn.support import files
+from cairn.support.fastjson import dig
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -124,6 +128,7 @@ TOOLS = {
             why=_TEXT,
             topic=_TEXT,
             anchor=_TEXT,
+            keywords=_TEXTS,
         ),
         _returns(id=_TEXT, title=_TEXT, why=_or_null(_TEXT), created=_FLAG),
         writes=True,
@@ -184,6 +189,8 @@ TOOLS = {
             usedPct=_or_null(_NUMBER),
             greenUntil=_NUMBER,
             yellowUntil=_NUMBER,
+            greenUntilTokens=_or_null(_COUNT),
+            yellowUntilTokens=_or_null(_COUNT),
             recommendation=_TEXT,
         ),
     ),
@@ -215,13 +222,60 @@ TOOLS = {
 }
 
 
-def listed() -> list[Json]:
+def accepted(name: str) -> Json:
+    """The schema that a call is checked against. `handoff` also takes what Cairn 1.4's did, without listing it."""
+    schema: Json = TOOLS[name]["inputSchema"]
+    if name != "handoff":
+        return schema
+    decision = _extended(
+        schema["properties"]["decisions"]["items"],
+        decisionId=_TEXT,
+        status=_choice("accepted", "proposed", "superseded"),
+    )
+    return _extended(
+        schema,
+        decisions=_list(decision),
+        mode=_choice("account", *config.MODES),
+        source=_TEXT,
+        endpointKey=_TEXT,
+        fidelityFloor=_SHARE,
+        expectedBriefTokens={**_COUNT, "minimum": 1},
+        estInputTokens={**_COUNT, "minimum": 0},
+    )
+
+
+def _extended(schema: Json, **properties: Json) -> Json:
+    return {**schema, "properties": {**schema["properties"], **properties}}
+
+
+def hands_off_with_mode(name: str, arguments: object) -> bool:
+    return name == "handoff" and dig(arguments, "mode") in config.MODES
+
+
+def listed(client: str = "") -> list[Json]:
+    tools = {name: {"name": name, **tool} for name, tool in TOOLS.items()}
+    if not any(config.Settings(settings)["modes"] for settings in _possible_project_settings()):
+        del tools["condense"]
+    elif not _is_host(client):  # only for other clients does `handoff` take a mode
+        tools["handoff"]["annotations"] = TOOLS["condense"]["annotations"]
+    return list(tools.values())
+
+
+def _possible_project_settings() -> list[Json]:
+    """Codex starts the server in the plugin's folder, and names the project only when it calls a tool."""
     try:
-        for_project = project.of_command(".").settings
-    except FileNotFoundError:  # Codex starts the server in the plugin's folder, which an update deletes
-        for_project = {}
-    modes = config.Settings(for_project)["modes"]
-    return [{"name": name, **tool} for name, tool in TOOLS.items() if modes or name != "condense"]
+        if not os.path.isfile(os.path.join(os.getcwd(), "plugin", "boot.py")):
+            return [project.of_command(".").settings]
+    except FileNotFoundError:  # an update has deleted the plugin's folder
+        pass
+    every = [dig(files.read_object(path), "settings") for path in paths.PROJECT.existing()]
+    return [{}, *(settings for settings in every if dig(settings, "modes"))]
+
+
+def _is_host(client: str) -> bool:
+    from cairn import hosts
+
+    return any(adapter.caller(client, {}) for adapter in hosts.every())
 
 
 def instructions() -> str:

@@ -6,18 +6,24 @@ from cairn.support.fastjson import dig, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.mcp.job import Job
     from cairn.mcp.scheduler import Scheduler
     from cairn.support.fastjson import Json
 
 
 class Client:
-    """`greeting` is what it said of itself in `initialize`."""
+    """`greeting` is what it said of itself in `initialize`, or in the request."""
 
     def __init__(self, greeting: Json, scheduler: Scheduler) -> None:
         self.name = text_at(greeting, "clientInfo", "name")
         self.offers_sampling = dig(greeting, "capabilities", "sampling") is not None
         self._scheduler = scheduler
 
+    @property
+    def job(self) -> Job:
+        """Its call that this thread works for."""
+        return self._scheduler.current()
+
     def ask(self, request_id: str, method: str, params: Json) -> Json:
-        """A tool call's own request to the client. The answer has no result if the client cancels or goes away."""
-        return self._scheduler.current().ask(request_id, method, params)
+        """A tool call's own request to the client. The answer has no result if the client goes away."""
+        return self.job.ask(request_id, method, params)

@@ -7,9 +7,11 @@ import sys
 import threading
 
 from cairn.mcp.job import Job
+from cairn.mcp.transport import INVALID_PARAMS, ProtocolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.mcp.request import Request
     from cairn.support.fastjson import Json
 
 # Seconds that a call has to itself before the next one starts. A search sent right after a save then finds the note.
@@ -39,10 +41,18 @@ class Scheduler:
             if job.question_id and job.question_id == reply.get("id"):
                 job.take_reply(reply)
 
+    def continue_call(self, request: Request, params: Json) -> None:
+        """A stateless client replies to a question by repeating its call."""
+        for job in self._jobs:
+            if job.is_continued_by(params):
+                job.continue_with(request, params)
+                return
+        raise ProtocolError(INVALID_PARAMS, "This requestState is not this call's, or has expired. Call without it")
+
     def cancel(self, request_id: object) -> None:
         """The id is that of a call, or of a call's question to the client."""
         for job in self._jobs:
-            if job.request_id == request_id:
+            if job.request.id == request_id and not job.request.is_settled:
                 job.cancel()
         self.pass_reply({"id": request_id})
 

@@ -5,8 +5,8 @@ The main thread only reads messages and gives the quick answers. Each tool call 
 
 from __future__ import annotations
 
-from cairn import __version__
-from cairn.mcp import catalogue, updates
+from cairn.mcp import catalogue, revisions, updates
+from cairn.mcp.request import Batch, Request
 from cairn.mcp.transport import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
@@ -14,6 +14,7 @@ from cairn.mcp.transport import (
     NO_SUCH_METHOD,
     ProtocolError,
     Transport,
+    checked_message,
     failure,
 )
 from cairn.support.fastjson import dig, text_at
@@ -23,58 +24,111 @@ if TYPE_CHECKING:
     from cairn.mcp.scheduler import Scheduler
     from cairn.support.fastjson import Json
 
-PROTOCOL_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
-
 
 class Server:
     def __init__(self) -> None:
         self._program = updates.Program()
         self.transport = Transport()
-        self._greeting: Json = {}  # what the client said of itself
+        self._greeting: Json = {}  # what the client said of itself in `initialize` or `server/discover`
         self._scheduler: Scheduler | None = None  # made at the first tool call, because threading is slow to import
 
     def serve(self) -> int:
         try:
             while (message := self.transport.receive()) is not None:
-                self._handle(message)
+                if isinstance(message, list):
+                    self._handle_batch(message)
+                else:
+                    self._handle(message)
             if self._scheduler:
                 self._scheduler.finish()
         except (BrokenPipeError, KeyboardInterrupt):
             pass
         return 0
 
-    def _handle(self, message: Json) -> None:
-        if "result" in message or "error" in message:
-            if self._scheduler:
-                self._scheduler.pass_reply(message)
-        elif "id" in message:
-            self._answer(message)
-        elif message.get("method") == "notifications/cancelled" and self._scheduler:
-            self._scheduler.cancel(dig(message, "params", "requestId"))
+    def _handle_batch(self, members: list[object]) -> None:
+        if self._greeting.get("protocolVersion") != revisions.WITH_BATCHES:
+            error = ProtocolError(INVALID_REQUEST, f"Only revision {revisions.WITH_BATCHES} has batches")
+            Request(self.transport, None).refuse(error)
+            return
+        batch = Batch(self.transport, len(members))
+        for member in members:
+            try:
+                message = checked_message(member)
+            except ProtocolError as error:
+                Request(self.transport, None, batch).refuse(error)
+            else:
+                self._handle(message, batch)
 
-    def _answer(self, request: Json) -> None:
-        method = text_at(request, "method")
-        params = request.get("params") or {}
+    def _handle(self, message: Json, batch: Batch | None = None) -> None:
+        is_reply = "result" in message or "error" in message
+        if "id" in message and not is_reply:
+            self._answer(Request(self.transport, message["id"], batch), message)
+            return
+        if self._scheduler and is_reply:
+            self._scheduler.pass_reply(message)
+        elif self._scheduler and message.get("method") == "notifications/cancelled":
+            self._scheduler.cancel(dig(message, "params", "requestId"))
+        if batch:
+            batch.settle(None)
+
+    def _answer(self, request: Request, message: Json) -> None:
+        method = text_at(message, "method")
+        params = message.get("params") or {}
         try:
             if not isinstance(params, dict) or not method:
                 raise ProtocolError(INVALID_REQUEST, "A request has a method, and its params are an object")
-            if method == "tools/call":
-                self._schedule(request["id"], params)
+            if method == "initialize":
+                self._initialize(request, params)
             else:
-                self.transport.send(id=request["id"], result=self._result(method, params))
+                self._dispatch(request, method, params)
         except ProtocolError as error:
-            self.transport.refuse(request["id"], error)
+            request.refuse(error)
         except Exception:
             if not self._program.has_changed():
                 raise
-            self.transport.refuse(request["id"], ProtocolError(INTERNAL_ERROR, updates.restart_request()))
+            request.refuse(ProtocolError(INTERNAL_ERROR, updates.restart_request()))
 
-    def _schedule(self, request_id: object, params: Json) -> None:
+    def _initialize(self, request: Request, params: Json) -> None:
+        if request.batch:
+            raise ProtocolError(INVALID_REQUEST, "initialize may not be part of a batch")
+        self._greeting = params
+        request.answer(revisions.handshake(params))
+
+    def _dispatch(self, request: Request, method: str, params: Json) -> None:
+        greeting = self._greeting
+        if stateless := revisions.stateless_greeting(params):
+            request.is_stateless = True
+            # A request need not name its client.
+            greeting = {**stateless, "clientInfo": stateless["clientInfo"] or greeting.get("clientInfo")}
+        if method == "tools/call":
+            self._schedule(request, params, greeting)
+        elif method == "tools/list":
+            self._list_tools(request, greeting)
+        elif method == "server/discover":
+            self._discover(request, greeting)
+        elif method == "ping":
+            request.answer({})
+        else:
+            raise ProtocolError(NO_SUCH_METHOD, f"Method not found: {method[:100]}")
+
+    def _discover(self, request: Request, greeting: Json) -> None:
+        if not request.is_stateless:
+            raise ProtocolError(NO_SUCH_METHOD, f"server/discover needs revision {revisions.STATELESS} in _meta")
+        self._greeting.setdefault("clientInfo", greeting["clientInfo"])
+        request.answer(revisions.discovery())
+
+    def _list_tools(self, request: Request, greeting: Json) -> None:
+        result: Json = {"tools": catalogue.listed(text_at(greeting, "clientInfo", "name"))}
+        if request.is_stateless:
+            result.update(revisions.NOT_CACHED)
+        request.answer(result)
+
+    def _schedule(self, request: Request, params: Json, greeting: Json) -> None:
         name = text_at(params, "name")
         if name not in catalogue.TOOLS:
             raise ProtocolError(INVALID_PARAMS, f"Unknown tool {name!r}. Tools: {', '.join(catalogue.TOOLS)}")
         if self._program.has_changed():
-            self.transport.send(id=request_id, result=failure(updates.restart_request()))
+            request.answer(failure(updates.restart_request()))
             return
         from cairn.mcp import tool_call
         from cairn.mcp.client import Client
@@ -83,7 +137,10 @@ class Server:
 
         if self._scheduler is None:
             self._scheduler = Scheduler()
-        client = Client(self._greeting, self._scheduler)
+        if request.is_stateless and params.get("requestState") is not None:
+            self._scheduler.continue_call(request, params)
+            return
+        client = Client(greeting, self._scheduler)
 
         def work() -> Json:
             result = tool_call.call(client, name, params)
@@ -91,21 +148,4 @@ class Server:
                 return failure(updates.restart_request())
             return result
 
-        self._scheduler.add(Job(self.transport, request_id, name, work))
-
-    def _result(self, method: str, params: Json) -> Json:
-        if method == "initialize":
-            self._greeting = params
-            asked = params.get("protocolVersion")
-            return {
-                "protocolVersion": asked if asked in PROTOCOL_VERSIONS else PROTOCOL_VERSIONS[0],
-                # Declaring the second makes Codex send the session's folder with each call.
-                "capabilities": {"tools": {}, "experimental": {"codex/sandbox-state-meta": {}}},
-                "serverInfo": {"name": "cairn", "version": __version__},
-                "instructions": catalogue.instructions(),
-            }
-        if method == "tools/list":
-            return {"tools": catalogue.listed()}
-        if method == "ping":
-            return {}
-        raise ProtocolError(NO_SUCH_METHOD, f"Method not found: {method[:100]}")
+        self._scheduler.add(Job(self.transport, request, params, work))

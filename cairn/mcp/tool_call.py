@@ -44,10 +44,15 @@ def call(client: Client, name: str, params: Json) -> Json:
 
 def _run(client: Client, name: str, params: Json, workspace: Workspace) -> Json:
     given = _checked_arguments(name, params)
+    client.job.stop_if_cancelled()
     if name == "condense":
         if "source" not in given:
             _require_callers_project(client, params, workspace)
         return tools.condense(workspace, given, client)
+    if catalogue.hands_off_with_mode(name, given):
+        _check_handoff_may_send(workspace)
+    if name == "handoff":
+        return tools.handoff(workspace, given, client)
     result: Json = getattr(tools, name)(workspace, given)
     return result
 
@@ -57,15 +62,19 @@ def _checked_arguments(name: str, params: Json) -> Json:
     if isinstance(given, dict):
         given = dict(given)
         given.pop("session_id", None)  # our own hook adds it
-        if name == "handoff" and given.pop("mode", None) not in (None, "account"):
-            raise errors.CairnError(
-                tr(
-                    "handoff only stores your own brief. Other modes belong to the condense tool, which is listed "
-                    "once the user enables one: `cairn config set modes MODE`, or CAIRN_ENABLE_MODES."
-                )
-            )
-    checked: Json = arguments.checked(given, catalogue.TOOLS[name]["inputSchema"], name)
+    checked: Json = arguments.checked(given, catalogue.accepted(name), name)
     return checked
+
+
+def _check_handoff_may_send(workspace: Workspace) -> None:
+    """The hosts run `handoff` without asking the user, so there it must not send anything."""
+    if type(workspace.host) is not Host or not workspace.settings["modes"]:
+        raise errors.CairnError(
+            tr(
+                "handoff only stores your own brief. Other modes belong to the condense tool, which is listed "
+                "once the user enables one: `cairn config set modes MODE`, or CAIRN_ENABLE_MODES."
+            )
+        )
 
 
 def _workspace(client: Client, params: Json) -> Workspace:

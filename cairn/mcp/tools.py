@@ -14,6 +14,7 @@ from cairn.support.fastjson import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.brief import Brief
     from cairn.condense.writer import Writer
     from cairn.mcp.client import Client
     from cairn.support.fastjson import Json
@@ -22,30 +23,57 @@ _DECISION_FIELDS = {"decision": "text", "rationale": "why"}
 _EVIDENCE_FIELDS = {"sourceRef": "source", "verbatim": "quote"}
 
 
-def handoff(workspace: Workspace, given: Json) -> Json:
-    from cairn.brief import explicit
+def handoff(workspace: Workspace, given: Json, client: Client) -> Json:
+    from cairn.brief import Brief, explicit
+    from cairn.capture.named_decisions import NamedDecisions
+
+    has_mode = given.get("mode", "account") != "account"
+    brief = Brief("") if has_mode else explicit.read(given["brief"])
+    decisions = NamedDecisions(workspace, _renamed(given.get("decisions", []), _DECISION_FIELDS))
+    explicit.extend(brief, "decisions", decisions.items())
+    explicit.extend(brief, "evidence", _renamed(given.get("evidence", []), _EVIDENCE_FIELDS))
+    raw = "\n".join(fastjson.strings_in(given["brief"]))
+    if has_mode:
+        result = condense(workspace, {"source": raw, **given}, client, beside=brief)
+    else:
+        result = _store_own_brief(workspace, given, client, brief, raw)
+    decisions.mark_stored()
+    return result
+
+
+def _renamed(items: list[Json], names: dict[str, str]) -> list[Json]:
+    return [{names.get(key, key): value for key, value in item.items()} for item in items]
+
+
+def _store_own_brief(workspace: Workspace, given: Json, client: Client, brief: Brief, raw: str) -> Json:
     from cairn.capture import handoff
 
-    brief = explicit.read(given["brief"])
-    for bucket, names in (("decisions", _DECISION_FIELDS), ("evidence", _EVIDENCE_FIELDS)):
-        items = [{names.get(key, key): value for key, value in item.items()} for item in given.get(bucket, ())]
-        explicit.extend(brief, bucket, items)
-    details = {"who": given.get("who"), "model": text_at(given, "host", "modelId"), "zone": given.get("sourceZone")}
-    raw = "\n".join(fastjson.strings_in(given["brief"]))
-    required, exact = (secrets.outside_secrets(given.get(name, ()), raw) for name in ("requiredVerbatim", "exactSpans"))
-    return handoff.hand_off(workspace, brief, in_context=True, details=details, required=required, exact=exact)
+    result = handoff.hand_off(
+        workspace,
+        brief,
+        in_context=True,
+        details={"who": given.get("who"), "model": text_at(given, "host", "modelId"), "zone": given.get("sourceZone")},
+        required=secrets.outside_secrets(given.get("requiredVerbatim", ()), raw),
+        exact=secrets.outside_secrets(given.get("exactSpans", ()), raw),
+        before_storing=client.job.stop_if_cancelled,
+    )
+    if given.get("source"):
+        result["warnings"].append(tr("The brief was stored, but not the source: only a condensing mode reads that."))
+    return result
 
 
-def condense(workspace: Workspace, given: Json, client: Client) -> Json:
+def condense(workspace: Workspace, given: Json, client: Client, beside: Brief | None = None) -> Json:
     from cairn import writers
     from cairn.condense import permission, pipeline
     from cairn.manage import session_names
     from cairn.mcp.sampling import Sampling
+    from cairn.mcp.stoppable import Stoppable
 
     def find_writer(source_bytes: int, red: bool) -> Writer:
         if given["mode"] == "sampling" and client.offers_sampling:
             return Sampling(client)
-        return writers.find(workspace, given["mode"], given.get("endpointKey", ""), source_bytes, red)
+        writer = writers.find(workspace, given["mode"], given.get("endpointKey", ""), source_bytes, red)
+        return Stoppable(writer, client.job)
 
     permission.require(workspace, given["mode"], hosts.every())  # before anything is read
     source = given.get("source")
@@ -62,8 +90,10 @@ def condense(workspace: Workspace, given: Json, client: Client) -> Json:
         exact,
         given.get("fidelityFloor", 1),
         given.get("expectedBriefTokens"),
+        beside=beside,
+        who=given.get("who", ""),
     )
-    return pipeline.condense(workspace, order, find_writer, hosts.every())
+    return pipeline.condense(workspace, order, find_writer, hosts.every(), client.job.stop_if_cancelled)
 
 
 def resume(workspace: Workspace, given: Json) -> Json:
@@ -161,6 +191,8 @@ def context_status(workspace: Workspace, given: Json) -> Json:
         "usedPct": usage.fraction,
         "greenUntil": yellow,
         "yellowUntil": red,
+        "greenUntilTokens": usage.tokens_at(yellow),
+        "yellowUntilTokens": usage.tokens_at(red),
         "recommendation": advice[colour],
     }
 

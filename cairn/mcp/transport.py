@@ -15,13 +15,20 @@ if TYPE_CHECKING:
 
 MAX_MESSAGE_BYTES = 32 << 20
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
-INTERNAL_ERROR = -32603
+INTERNAL_ERROR, UNSUPPORTED_VERSION = -32603, -32022
 
 
 class ProtocolError(Exception):
-    def __init__(self, code: int, message: str) -> None:
+    def __init__(self, code: int, message: str, data: Json | None = None) -> None:
         super().__init__(message)
         self.code = code
+        self.data = data
+
+    def as_json(self) -> Json:
+        error: Json = {"code": self.code, "message": str(self)}
+        if self.data:
+            error["data"] = self.data
+        return error
 
 
 class Transport:
@@ -31,26 +38,29 @@ class Transport:
         sys.stdout = sys.stderr  # a stray print must not reach the protocol
         _thread.start_new_thread(_end_with_parent, (os.getppid(),))
 
-    def receive(self) -> Json | None:
-        """The next message, or None when the input has ended. A malformed one is answered and skipped."""
+    def receive(self) -> Json | list[object] | None:
+        """The next message or batch, or None when the input has ended. A malformed one is answered and skipped."""
         while line := self._input.readline(MAX_MESSAGE_BYTES + 1):
             try:
                 if line.strip():
                     return self._parse(line)
             except ProtocolError as error:
-                self.refuse(None, error)
+                self.send(id=None, error=error.as_json())
         return None
 
     def send(self, **message: object) -> None:
-        line = fastjson.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
+        self._write({"jsonrpc": "2.0", **message})
+
+    def send_batch(self, messages: list[Json]) -> None:
+        self._write([{"jsonrpc": "2.0", **message} for message in messages])
+
+    def _write(self, content: object) -> None:
+        line = fastjson.dumps(content).encode() + b"\n"
         with self._output_lock:
             self._output.write(line)
             self._output.flush()
 
-    def refuse(self, request_id: object, error: ProtocolError) -> None:
-        self.send(id=request_id, error={"code": error.code, "message": str(error)})
-
-    def _parse(self, line: bytes) -> Json:
+    def _parse(self, line: bytes) -> Json | list[object]:
         if len(line) > MAX_MESSAGE_BYTES:
             while line and not line.endswith(b"\n"):
                 line = self._input.readline(1 << 20)
@@ -59,9 +69,15 @@ class Transport:
             message = fastjson.loads(files.decode(line, "replace"))
         except ValueError as error:
             raise ProtocolError(PARSE_ERROR, f"Not JSON: {error}") from None
-        if not isinstance(message, dict) or not isinstance(message.get("id"), (str, int, float, type(None))):
-            raise ProtocolError(INVALID_REQUEST, "A message is one JSON object, and its id a string or a number")
-        return message
+        if isinstance(message, list) and message:
+            return message
+        return checked_message(message)
+
+
+def checked_message(message: object) -> Json:
+    if not isinstance(message, dict) or not isinstance(message.get("id"), (str, int, float, type(None))):
+        raise ProtocolError(INVALID_REQUEST, "A message is one JSON object, and its id a string or a number")
+    return message
 
 
 def failure(complaint: str) -> Json:
