@@ -99,5 +99,6 @@ def test_the_zones_limits_in_tokens(user, given, limits):
 
 
 def test_save_takes_keywords(user):
-    assert user.tool("save", {**NOTE, "keywords": ["socket"]})["created"]
+    assert user.tool("save", {**NOTE, "keywords": ["socket", "firewall"]})["created"]
+    assert [hit["title"] for hit in user.tool("search", {"query": "firewall"})["hits"]] == ["Ports"]
     assert "keywords must be of type array" in user.tool("save", {**NOTE, "keywords": "socket"})

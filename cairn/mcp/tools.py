@@ -121,7 +121,8 @@ def get(workspace: Workspace, given: Json) -> Json:
 def save(workspace: Workspace, given: Json) -> Json:
     from cairn.manage import memories
 
-    return memories.save(workspace, given["kind"], given)
+    keywords = " ".join(given.get("keywords", ()))
+    return memories.save(workspace, given["kind"], {**given, "keywords": keywords})
 
 
 def archive(workspace: Workspace, given: Json) -> Json:
