@@ -49,7 +49,7 @@ READING_COMMANDS = {
 }
 EXCLUDED_COMMANDS = {
     "a step, or the way to the tools": {"hook", "handoff", "init", "save", "mcp"},
-    "changes what is stored": {"edit", "archive", "unarchive", "rule", "promote", "rebuild", "import", "forget"},
+    "changes what is stored": {"edit", "pin", "archive", "unarchive", "rule", "promote", "rebuild", "import", "forget"},
     "changes the installation": {"install", "uninstall"},
     "starts or ends a watcher of what `status` prints": {"window", "tab", "stop"},
     "reads nothing of the user's": {"demo"},

@@ -303,6 +303,7 @@ def test_by_default_nothing_but_install_opens_a_socket(user, api):
     }
     arguments.update(get=[entry], archive=[entry], promote=[user.entry("migrations")["id"]], view=["--out", "v.html"])
     arguments.update(edit=[user.entry("commit yet")["id"], "--why", "Review"], unarchive=[entry])
+    arguments["pin"] = [user.save("Pinned")["id"]]
     arguments["rule"] = ["add", "Never push", "--command", "git push"]
     arguments["window"] = ["--session", "none"]  # it would run for ever
     for name in sorted(set(COMMANDS) - {"install", "hook", "mcp"}, key=lambda name: name in ("forget", "uninstall")):

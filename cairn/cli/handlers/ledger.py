@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from cairn import hosts
+from cairn import corrections, hosts
 from cairn.capture import pending
 from cairn.cli import inputs, output
 from cairn.cli.output import Style
@@ -13,7 +13,7 @@ from cairn.errors import attempt
 from cairn.i18n import age_of, tr
 from cairn.ledger.entry import Entry
 from cairn.lifecycle import preview as previewing
-from cairn.manage import corrections, erase
+from cairn.manage import erase
 from cairn.memory.note import Note
 from cairn.reports import listing, lookup
 from cairn.session.workspace import Workspace
