@@ -82,7 +82,7 @@ def reference():
         *(command(name) for names in GROUPS.values() for name in names),
         "## MCP tools",
         "A tool acts on the calling session's project. A paged result has `nextCursor`: pass it back as `cursor`. "
-        "`condense` is listed only when a mode is enabled.",
+        "`condense` is listed only when a mode is enabled (in Codex, for any project).",
         *map(tool, TOOLS),
         "## Settings",
         "A variable overrides the project's value, which overrides `config.json` in `CAIRN_HOME`. Prefer settings to "

@@ -306,7 +306,9 @@ def test_by_default_nothing_but_install_opens_a_socket(user, api):
     arguments["pin"] = [user.save("Pinned")["id"]]
     arguments["rule"] = ["add", "Never push", "--command", "git push"]
     arguments["window"] = ["--session", "none"]  # it would run for ever
-    for name in sorted(set(COMMANDS) - {"install", "hook", "mcp"}, key=lambda name: name in ("forget", "uninstall")):
+    for name in sorted(
+        set(COMMANDS) - {"install", "hook", "mcp"}, key=lambda name: (name in ("forget", "uninstall"), name)
+    ):
         stdin = json.dumps(payload) if name == "statusline" else BRIEF
         assert run(name, *arguments.get(name, ()), stdin=stdin) == (name in ("doctor", "tab", "window")), name
 

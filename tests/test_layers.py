@@ -24,7 +24,19 @@ VALUES = {
     "zone",
 }
 STORES = {"ledger", "memory", "history"}
-USE_CASES = {"session", "lifecycle", "capture", "inject", "work", "rules", "reports", "manage", "search", "condense", "corrections"}
+USE_CASES = {
+    "session",
+    "lifecycle",
+    "capture",
+    "inject",
+    "work",
+    "rules",
+    "reports",
+    "manage",
+    "search",
+    "condense",
+    "corrections",
+}
 EDGES = {"cli", "hosts", "install", "mcp", "writers", "view", "api", "__main__"}
 LAYERS = [VALUES, STORES, USE_CASES, EDGES]
 

@@ -1,6 +1,7 @@
 """A cancelled call asks no model again, stores nothing and gets no answer."""
 
 import os
+import select
 import time
 
 import pytest
@@ -69,3 +70,19 @@ def test_a_call_that_has_begun_stores_nothing(user, function, tool, given):
             cancel(client, call)
         client.close()
     assert call not in client.answers and user.tool("search", {"query": "worker"})["hits"] == []
+
+
+def test_a_bridges_program_is_ended(user):
+    sign = user.home / "sign"
+    os.mkfifo(sign)
+    program = user.home / "codex"
+    program.write_text(f"#!/bin/sh\nexec sleep 600 3>{sign}\n")
+    program.chmod(0o755)
+    user.env.update(PATH=f"{user.home}:{user.env['PATH']}", CAIRN_ENABLE_MODES="bridge", CAIRN_BRIDGE="codex")
+    with Client(user) as client:
+        call = client.call("condense", {"mode": "bridge", "source": LONG_SOURCE})
+        with sign.open() as held_by_the_program:
+            cancel(client, call)
+            closed, _, _ = select.select([held_by_the_program], [], [], PATIENCE)
+        assert closed
+    assert user.json("log") == []

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from concurrent import futures
 
 from cairn import hosts, models
 from cairn.condense.writer import Writer, WriterError
@@ -18,6 +19,7 @@ from cairn.session.workspace import Workspace
 
 # With these, the program could call back into a mode.
 _MODE_VARIABLES = ("CAIRN_ENABLE_MODES", "CAIRN_API_KEY")
+_TICK = 0.2
 
 
 class Bridge(Writer):
@@ -45,10 +47,14 @@ class Bridge(Writer):
                     env=_environment(),
                     start_new_session=sys.platform != "win32",
                 ) as process,
+                futures.ThreadPoolExecutor(1) as pool,
             ):
                 self.sent = self.sent or bool(text)
                 try:
-                    output, complaint = process.communicate(text.encode(), self._seconds)
+                    exchange = pool.submit(process.communicate, text.encode(), self._seconds)
+                    while not exchange.done():
+                        futures.wait([exchange], _TICK)  # a cancellation reaches this thread only between waits
+                    output, complaint = exchange.result()
                 except BaseException:
                     _end(process)
                     raise

@@ -126,7 +126,7 @@ def save(workspace: Workspace, given: Json) -> Json:
 
 
 def archive(workspace: Workspace, given: Json) -> Json:
-    from cairn.manage import corrections
+    from cairn import corrections
     from cairn.reports import lookup
 
     found = lookup.correctable(workspace, given["id"])
