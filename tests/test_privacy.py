@@ -168,8 +168,8 @@ def test_an_unreadable_setting_prunes_nothing(unlucky, content, is_told):
     (unlucky.state / "config.json").write_text(content)
     transcript.typed("Fresh")
     unlucky.hook("session-end")
-    notice = unlucky.hook("session-start", "s2", source="startup").get("systemMessage", "")
-    assert ("config.json" in notice) == is_told
+    notice = json.loads(unlucky.hook("session-start", "s2", source="startup") or "{}").get("systemMessage", "")
+    assert ("Cairn: " in notice) == is_told
     assert unlucky.events("user")[0].text == "Ancient"
 
 

@@ -38,6 +38,7 @@ class Bridge(Writer):
         try:
             with (
                 tempfile.TemporaryDirectory(prefix="cairn-") as folder,
+                futures.ThreadPoolExecutor(1) as pool,
                 subprocess.Popen(
                     [shutil.which(self.program) or self.program, *arguments],
                     stdin=subprocess.PIPE,
@@ -47,7 +48,6 @@ class Bridge(Writer):
                     env=_environment(),
                     start_new_session=sys.platform != "win32",
                 ) as process,
-                futures.ThreadPoolExecutor(1) as pool,
             ):
                 self.sent = self.sent or bool(text)
                 try:
