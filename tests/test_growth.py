@@ -8,7 +8,8 @@ from cairn import hosts
 from cairn.cli.handlers import stored_data
 from cairn.ledger import exchange
 from cairn.ledger.entry import Entry
-from cairn.reports import audit, in_force, overview
+from cairn.reports import audit, in_force
+from cairn.view import sessions
 from tests.transcripts import Transcript
 from tests.user import summary_with
 
@@ -26,7 +27,8 @@ def test_audit_and_view_load_no_entry_for_each_compaction(user, monkeypatch):
     workspace = hosts.workspace(str(user.project))
     reports = audit.audit(workspace, hosts.every())
     assert len(reports) == 8 and loaded.count("PORT=0") == 1
-    assert overview.of_project(workspace)["sessions"][0]["compactions"] == reports
+    (session,), _ = sessions.of_project(workspace)
+    assert len(session["compactions"]) == 8
     assert loaded.count("PORT=0") == 2
     workspace.close()
 
