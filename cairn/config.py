@@ -67,7 +67,7 @@ SETTINGS = {
         "CAIRN_INJECTION_BYTES", 9000, _between(500, 9000), "The most that Cairn injects at once, 500 to 9000."
     ),
     "nudge": Setting(
-        "CAIRN_NUDGE", None, _switch, "Ask the agent to hand off in the red zone. Unset: on in Codex only."
+        "CAIRN_NUDGE", None, _switch, "Ask the agent to hand off in the red zone. Unset: on in Codex and Copilot CLI."
     ),
     "history": Setting("CAIRN_HISTORY", True, _switch, "Whether transcripts are read into the project's history."),
     "retention_days": Setting(

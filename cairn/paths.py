@@ -127,6 +127,8 @@ OLDER_ERROR_LOG = Place("errors.log.1", TEXT, _STAMP)
 
 SESSION_WINDOW = Place("sessions/{key}.window", NOTES)
 SESSION_LIMIT = Place("sessions/{key}.limit", NOTES)
+IDLE = Place("idle/{name}.tests", NOTES)  # the launcher knows this name too
+CONTENTS = Place("contents/{name}.jsonl", NOTES)
 RECENT_SESSIONS = Place("projects/{project}.recent", NOTES)
 TOLD_PROPOSALS = Place("projects/{project}.proposals", NOTES)
 LAST_SWEEP = Place("history/swept", NOTES)
@@ -150,6 +152,7 @@ PYTHON = Place("python", PROGRAM, _PATH)  # the launcher knows this name too, an
 TOLD_NO_PYTHON = Place("told-no-python", PROGRAM)
 PLUGIN_ROOT = Place("root", PROGRAM, _PATH)
 LAST_HOOK = Place("hosts/{name}.last-hook", PROGRAM)
+UNKNOWN_HOST = Place("hosts/unknown", PROGRAM)
 SETTINGS_BEFORE = Place("hosts/{name}.before.json", PROGRAM)
 SETUP_OFFERED = Place("hosts/setup-offered", PROGRAM)
 SETUP_OFFERED_HEADLESS = Place("hosts/setup-offered-headless", PROGRAM)

@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 def manifest_path(host):
-    return ROOT / host.manifest_folder / "plugin.json"
+    return ROOT / host.manifest
 
 
 def manifest(host):

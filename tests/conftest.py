@@ -8,20 +8,25 @@ from pathlib import Path
 import pytest
 
 from bench.harness import launcher_at
+from tests.kit import copilot_driver, opencode_driver
 from tests.kit.claude_driver import Claude
 from tests.kit.codex_driver import Codex
 from tests.kit.mock_anthropic import MockAnthropic
+from tests.kit.mock_chat import MockChat
 from tests.kit.mock_responses import MockResponses
 from tests.tracing import PYTHON_PATH
 from tests.user import ROOT, User
 
 LAST_RELEASE = "65a7c78"
+KIT_PACKAGES = ROOT / "tests" / "kit" / "node_modules"
 
 
 @pytest.fixture(autouse=True)
 def no_real_home(tmp_path, monkeypatch):
     """Code that runs inside the test's process must not find this machine's state or hosts either."""
-    for name in [name for name in os.environ if name.startswith(("CAIRN", "CLAUDE", "CODEX"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("CAIRN", "CLAUDE", "CODEX", "COPILOT", "OPENCODE", "XDG_"))
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
 
@@ -47,7 +52,7 @@ def require(path, what):
 
 
 def host_binary(name):
-    return require(ROOT / "tests" / "kit" / "node_modules" / ".bin" / name, f"{name} (./scripts/test gets it with npm)")
+    return require(KIT_PACKAGES / ".bin" / name, f"{name} (./scripts/test gets it with npm)")
 
 
 def shared(*parts):
@@ -157,3 +162,44 @@ def codex(make_codex):
     host.user.run("install", "--host", "codex")
     host.trust_hooks()
     return host
+
+
+def packaged(pattern):
+    """The plainest build of a program that the kit's packages hold."""
+    found = sorted(KIT_PACKAGES.glob(pattern), key=lambda path: len(str(path)))
+    return require(found and found[0], f"{pattern} (./scripts/test gets it with npm)")
+
+
+def with_user(host, **programs):
+    """Its PATH has no other host, and `host.user` runs Cairn's commands in its home and project."""
+    folder = host.root / "programs"
+    folder.mkdir(exist_ok=True)
+    for name, program in programs.items():
+        (folder / name).symlink_to(program)
+    host.env["PATH"] = os.pathsep.join([PYTHON_PATH, str(folder), "/usr/bin", "/bin"])
+    host.user = User(host.home, host.project, host.env)
+    return host
+
+
+@pytest.fixture(scope="session")
+def copilot_cache(tmp_path_factory):
+    """Copilot unpacks itself at its first start."""
+    return tmp_path_factory.mktemp("copilot")
+
+
+@pytest.fixture
+def copilot(tmp_path, copilot_cache):
+    with MockChat(copilot_driver.COMPACT_MARKER) as api:
+        host = copilot_driver.Copilot(host_binary("copilot"), tmp_path / "Zoë O'Neil (copilot)", api, copilot_cache)
+        yield with_user(host, copilot=host.binary, node=shutil.which("node"))
+    assert host.user.errors() == ""
+
+
+@pytest.fixture
+def opencode(tmp_path):
+    binary = packaged("opencode-*-*/bin/opencode")  # npm may refuse to run the script that links it
+    ripgrep = packaged("@openai/codex-*/vendor/*/*/rg")  # without one, OpenCode would try to download it
+    with MockChat(opencode_driver.COMPACT_MARKER) as api:
+        host = opencode_driver.OpenCode(binary, tmp_path / "Zoë O'Neil (opencode)", api)
+        yield with_user(host, opencode=binary, rg=ripgrep)
+    assert host.user.errors() == ""

@@ -40,7 +40,7 @@ USE_CASES = {
 EDGES = {"cli", "hosts", "install", "mcp", "writers", "view", "api", "__main__"}
 LAYERS = [VALUES, STORES, USE_CASES, EDGES]
 
-STORE_PLUMBING = ("fulltext.", "system.database")
+STORE_PLUMBING = ("fulltext.", "system.database", "hosts.opencode.database")
 SQL = re.compile(
     r"\b(SELECT .+ FROM|(INSERT|REPLACE) (OR \w+ )?INTO|UPDATE \S+ SET|DELETE FROM|PRAGMA \w+"
     r"|(CREATE|DROP|ALTER) (\w+ )?(TABLE|INDEX))\b|^(SELECT|UPDATE|VACUUM)\b",

@@ -52,7 +52,6 @@ def test_descriptions_stay_small():
 
 def test_hooks_call_the_launcher():
     for path in (ROOT / "hooks").iterdir():
-        commands = [entry["hooks"][0]["command"] for (entry,) in json.loads(path.read_text())["hooks"].values()]
-        assert {command.removeprefix('"${CLAUDE_PLUGIN_ROOT}/plugin/cairn" hook ') for command in commands} <= set(
-            EVENTS
-        )
+        for (entry,) in json.loads(path.read_text())["hooks"].values():
+            command = entry.get("bash") or entry["hooks"][0]["command"]
+            assert re.fullmatch(r'"[$A-Z_{}]+/plugin/cairn" hook (.*)', command)[1] in EVENTS

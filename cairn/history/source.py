@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from cairn.support import files
 from cairn.support.records import record
 from cairn.support.text import digest
 
@@ -35,7 +36,7 @@ class Source:
 
 def plain_name(path: str) -> str:
     """It stays the same when a host moves the file to its archive, or compresses it."""
-    name = os.path.basename(path)
+    name = files.distinct_name(path)
     return os.path.splitext(name)[0] if name.endswith(COMPRESSED) else name
 
 

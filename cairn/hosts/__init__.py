@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from cairn.hosts.protocol import Adapter
     from cairn.support.fastjson import Json
 
-NAMES = ("claude", "codex")
+NAMES = ("claude", "codex", "copilot", "opencode")
 
 
 def adapter(name: str) -> Adapter:
@@ -31,13 +31,9 @@ def named(name: str) -> Host:
     return adapter(name) if name in NAMES else Host()
 
 
-def sender_of(payload: Json) -> Adapter:
-    """The first host's payloads have nothing to know them by, so it gets those that no other host claims."""
-    for name in NAMES[1:]:
-        host = adapter(name)
-        if host.sent(payload):
-            return host
-    return adapter(NAMES[0])
+def sender_of(payload: Json) -> Adapter | None:
+    """The first host's payloads are the plainest, so it is asked last. None for a host that Cairn does not know."""
+    return next((host for host in map(adapter, reversed(NAMES)) if host.sent(payload)), None)
 
 
 def project_folder() -> str:

@@ -68,14 +68,13 @@ class Bridge(Writer):
 
 
 def find(workspace: Workspace, *, red: bool) -> Bridge:
-    others = [name for name in hosts.NAMES if name != workspace.host.name and shutil.which(name)]
+    able = [host.name for host in hosts.every() if host.writes_briefs]
+    others = [name for name in able if name != workspace.host.name and shutil.which(name)]
     name = workspace.settings["bridge"]
     if not name and len(others) == 1:
         name = others[0]
-    if name not in hosts.NAMES:
-        raise CairnError(
-            tr("Set CAIRN_BRIDGE, or the setting bridge, to one of: {names}.", names=", ".join(hosts.NAMES))
-        )
+    if name not in able:
+        raise CairnError(tr("Set CAIRN_BRIDGE, or the setting bridge, to one of: {names}.", names=", ".join(able)))
     if not shutil.which(name):
         raise CairnError(tr("`{program}` is not on PATH. Install it first.", program=name))
     bridge: Bridge = importlib.import_module(f"cairn.hosts.{name}.bridge").Bridge(

@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import sys
 
-from cairn import config, errors, hosts
+from cairn import config, errors, hosts, paths
 from cairn.i18n import tr
 from cairn.lifecycle import dispatch
+from cairn.support import files
+from cairn.support.text import clip
 from cairn.system import streams
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.support.fastjson import Json
 
 TIME_LIMIT = 9  # seconds; the manifests allow ten
 
@@ -20,23 +26,32 @@ def run(arguments: list[str]) -> int:
     event = arguments[0] if arguments else ""
     try:
         _set_alarm(TIME_LIMIT)
+        if event == "stop" and streams.is_input_empty():  # a headless host has ended before it sent anything
+            return 0
         payload = streams.read_payload()
         if event not in dispatch.EVENTS:
             raise errors.CairnError(tr("Unknown hook event {event!r}.", event=event))
-        host = hosts.sender_of(payload)
-        call = host.read_call(event, payload)
-        reply = dispatch.handle(call, host, hosts.named)
-        if reply and (output := host.write_reply(call, payload, reply)):
-            streams.write(output + "\n")
-        if reply and reply.rebuild_in:
-            from cairn.system import relaunch
-
-            relaunch.start_detached("render", folder=reply.rebuild_in, quiet=True)
+        _answer(event, payload)
     except BaseException as error:
         if config.Settings()["enabled"]:
             errors.log(event or "hook", error)
     _set_alarm(0)
     return 0
+
+
+def _answer(event: str, payload: Json) -> None:
+    host = hosts.sender_of(payload)
+    if not host:  # a reply in the wrong shape might break its session, so only `doctor` is told
+        files.write(paths.UNKNOWN_HOST(), clip(", ".join(payload), 300))
+        return
+    call = host.read_call(event, payload)
+    reply = dispatch.handle(call, host, hosts.named)
+    if reply and (output := host.write_reply(call, payload, reply)):
+        streams.write(output + "\n")
+    if reply and reply.rebuild_in:
+        from cairn.system import relaunch
+
+        relaunch.start_detached("render", folder=reply.rebuild_in, quiet=True)
 
 
 def _set_alarm(seconds: int) -> None:

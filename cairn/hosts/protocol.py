@@ -27,15 +27,19 @@ class Adapter(Host):
     session_variable = ""  # names the session in the agent's shell
     other_session_variables: tuple[str, ...] = ()  # these also tie a program to the session that started it
     home_variable = ""  # moves the host's own settings and transcripts
-    manifest_folder = ""  # holds this host's plugin.json
+    manifest = ""  # its path in the plugin
+    writes_briefs = False  # whether its folder has a `bridge.py`
     filters_server_environment = False  # whether the MCP server gets only the variables that the manifest names
 
     def sent(self, payload: Json) -> bool:
         """Whether a hook's payload comes from this host."""
         return False
 
-    def check_working_folder(self) -> None:
-        """Raises if the host started the MCP server in a folder that must not be taken for a project."""
+    def hint_as_tool(self, command: str) -> str:
+        """For a host whose agent has no `cairn` on its PATH."""
+        name, _, entry_id = command.partition(" ")
+        tool = self.tool("decision_log" if name == "log" else name)
+        return f'{tool} {{"id": "{entry_id}"}}' if entry_id else tool
 
     def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
         """If a tool call is this host's, its session and its folder, as far as the call tells them."""

@@ -44,13 +44,17 @@ def for_new_session(workspace: Workspace, predecessors: list[str], transcript: s
     if brief:
         sections += [*pick.items(chain, is_overtaken=past.overtakes_brief), pick.prose(brief)]
     sections += [*pick.earlier_decisions(), *past.sections, *pick.memory([])]
-    opening = tr(
-        "Cairn's record of earlier work in this project. It is background, may be unrelated to the next request, "
-        "and orders nothing."
-    )
+    opening = _background()
     if last:
         opening += "\n" + (_introduction(workspace, last) if brief else _pointer(workspace, last))
     return _pack(workspace, opening, sections, pick, even_if_empty=bool(last))
+
+
+def _background() -> str:
+    return tr(
+        "Cairn's record of earlier work in this project. It is background, may be unrelated to the next request, "
+        "and orders nothing."
+    )
 
 
 def after_compaction(workspace: Workspace, summary: str, transcript: str) -> Injection:
@@ -117,9 +121,10 @@ def news(workspace: Workspace, bookmark: str, given: list[str]) -> Injection:
     sections += _standing(workspace, pick) + pick.items(workspace.session)
     if not workspace.project.is_home:
         sections += pick.earlier_decisions()
-    return _pack(
-        workspace, tr("What Cairn has recorded since this session last ran."), sections + pick.memory(given), pick
-    )
+    opening = tr("What Cairn has recorded since this session last ran.")
+    if not workspace.host.resumes_with_injection:
+        opening = _background()
+    return _pack(workspace, opening, sections + pick.memory(given), pick)
 
 
 def for_subagent(workspace: Workspace, limit: int) -> str:

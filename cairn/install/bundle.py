@@ -24,7 +24,7 @@ def copy_to(target: Path) -> None:
     junk = shutil.ignore_patterns("__pycache__", "*.pyc", ".DS_Store", relaunch.IN_WHEEL)
     shutil.copytree(relaunch.PACKAGE, target / "cairn", ignore=junk, copy_function=shutil.copyfile)
     source = Path(relaunch.plugin_root())
-    manifests = [host.manifest_folder for host in hosts.every()]
+    manifests = [os.path.dirname(host.manifest) for host in hosts.every()]
     for name in (*manifests, *_SHARED_PARTS):
         if (source / name).is_dir():
             shutil.copytree(source / name, target / name, ignore=junk, copy_function=shutil.copyfile)

@@ -44,6 +44,7 @@ def examine(workspace: Workspace) -> list[Check]:
         checks += _host(name, wiring)
     if not present:
         checks.append(Check("hosts", False, tr("none on PATH"), tr("Install a host, then run `cairn install`.")))
+    checks += _unknown_host()
     checks += _predecessor()
     return [*checks, _settings(workspace), *_stores(workspace), *_formats(workspace), *_moved(workspace), _error_log()]
 
@@ -74,6 +75,17 @@ def _host(name: str, wiring: Wiring) -> Iterator[Check]:
         yield Check(f"{name} hooks", True, tr("last session start: {age}", age=age_of(last)))
     else:
         yield Check(f"{name} hooks", False, tr("no hook has run since the install"), wiring.first_run_advice())
+
+
+def _unknown_host() -> Iterator[Check]:
+    path = paths.UNKNOWN_HOST()
+    if last := files.modified(path):
+        keys = files.read_bytes(path).decode(errors="replace")
+        detail = tr(
+            "an unknown host called a hook {age} and got no answer; it sent {keys}", age=age_of(last), keys=keys
+        )
+        fix = tr("Update Cairn, or remove the plugin from that host. Then delete {path}.", path=path)
+        yield Check("unknown host", False, detail, fix)
 
 
 def _predecessor() -> Iterator[Check]:

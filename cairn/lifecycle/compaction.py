@@ -14,6 +14,7 @@ from cairn.session import history_sync
 from cairn.session.host import Call, Reply
 from cairn.session.state import State
 from cairn.session.workspace import Workspace
+from cairn.support import files
 from cairn.support.text import clip, size
 
 TYPE_CHECKING = False
@@ -24,7 +25,7 @@ MAX_REQUEST_BYTES = 1999  # and the newline after it
 
 
 def before(workspace: Workspace, call: Call, state: State) -> Reply:
-    attempt(call.event, state.compaction.begin)
+    attempt(call.event, lambda: state.compaction.begin(files.size_of(call.transcript)))
     attempt(call.event, lambda: history_sync.own(workspace, call.transcript, history_sync.AT_COMPACTION))
     if not workspace.host.takes_brief_request:
         return Reply()
@@ -39,6 +40,16 @@ def preview(call: Call, state: State) -> None:
         from cairn.brief import summary
 
         state.compaction.keep_summary(summary.kept_by_host(secrets.redact(call.summary[:200_000])))
+
+
+def notice_end(workspace: Workspace, call: Call, state: State) -> None:
+    """Where no hook follows a compaction, each later one looks in the transcript for its end."""
+    summary = workspace.host.summary_after(call.transcript, state.compaction.offset)
+    if summary:
+        state.compaction.keep_summary(secrets.redact(summary[:200_000]))
+        state.compaction.end_with_injection_due()
+    elif summary is not None:
+        state.compaction.end("")
 
 
 def after(workspace: Workspace, call: Call, state: State) -> Reply:

@@ -6,7 +6,7 @@ import os
 
 from cairn import config, errors, i18n, paths, project
 from cairn.i18n import tr
-from cairn.lifecycle import mid_turn
+from cairn.lifecycle import idle, mid_turn
 from cairn.session import recent
 from cairn.session.host import Call, Host, Reply
 from cairn.session.state import State, prune_session_files
@@ -27,6 +27,7 @@ _SHOWN = ("session-start", "prompt", "tool", "stop")  # the hooks whose notice b
 def _start(workspace: Workspace, call: Call, state: State) -> Reply:
     from cairn.lifecycle import start
 
+    _preview_summary(workspace, call, state)
     return start.begin(workspace, call, state)
 
 
@@ -110,6 +111,13 @@ def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply |
     if not workspace.settings["enabled"]:
         return _while_off(workspace, call, state)
     _note_switched_on(workspace, call)
+    reply = _work(workspace, call, state)
+    if call.event in idle.EVENTS:
+        errors.attempt(call.event, lambda: idle.mark(workspace, call))
+    return reply
+
+
+def _work(workspace: Workspace, call: Call, state: State) -> Reply:
     if call.agent:
         _log_problems(workspace, call)
         return _FOR_SUBAGENT.get(call.event, _nothing)(workspace, call, state)
@@ -123,7 +131,7 @@ def handle(call: Call, host: Host, host_named: Callable[[str], Host]) -> Reply |
 
 
 def _note_switched_on(workspace: Workspace, call: Call) -> None:
-    marks = paths.WITHHELD(project=workspace.project.id, key=digest(os.path.basename(call.transcript)))
+    marks = paths.WITHHELD(project=workspace.project.id, key=digest(files.distinct_name(call.transcript)))
     if os.path.exists(marks):
         from cairn.session import withheld
 

@@ -14,6 +14,10 @@ SUBAGENT_BYTES = 1000
 def for_main_agent(workspace: Workspace, call: Call, state: State) -> Reply:
     """At a prompt, and after a tool call."""
     compaction = state.compaction
+    if compaction.is_running and not workspace.host.announces_compaction_end:
+        from cairn.lifecycle.compaction import notice_end
+
+        notice_end(workspace, call, state)
     if compaction.is_injection_due or compaction.postponed_start:
         from cairn.lifecycle import start
 
@@ -92,12 +96,16 @@ def constraints_for_subagent(workspace: Workspace, call: Call, state: State) -> 
     return Reply(text if is_first else "")
 
 
-def _nudge(workspace: Workspace, call: Call, state: State) -> str:
-    """Asks for a handoff when the context is nearly full. Not done at Stop, which would keep a headless run alive."""
+def may_nudge(workspace: Workspace, state: State) -> bool:
     wanted = workspace.settings["nudge"]
     if wanted is None:
         wanted = not workspace.host.takes_brief_request
-    if not wanted or not call.transcript or state.has_said(MAIN_AGENT, "nudge"):
+    return bool(wanted) and not state.has_said(MAIN_AGENT, "nudge")
+
+
+def _nudge(workspace: Workspace, call: Call, state: State) -> str:
+    """Asks for a handoff when the context is nearly full. Not done at Stop, which would keep a headless run alive."""
+    if not (call.transcript and may_nudge(workspace, state)):
         return ""
     fraction = workspace.usage(call.transcript).fraction
     if not fraction or zone.zone_of(fraction) != "red" or not state.claim(MAIN_AGENT, "nudge"):

@@ -42,9 +42,9 @@ def text(caller: Workspace, after: str, session: str = "", host: str = "") -> st
 
 
 def _at_start(workspace: Workspace) -> str:
-    notes = State(workspace.session).notes
-    if notes.get("told"):
-        return compose.news(workspace, notes.get("bookmark", ""), notes.get("given", [])).text
+    state = State(workspace.session)
+    if state.notes.get("told"):
+        return start.news(workspace, state).text
     return compose.for_new_session(workspace, [workspace.session], "").text
 
 

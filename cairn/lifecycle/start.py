@@ -87,7 +87,7 @@ def _postpone(call: Call, state: State, predecessor: str, error: CairnError) -> 
 
 
 def _compose(workspace: Workspace, call: Call, state: State, predecessor: str) -> _Injection:
-    if call.cause == "compact" and state.compaction.is_already_injected:
+    if (call.cause == "compact" and state.compaction.is_already_injected) or _is_left_to_prompt(workspace, call, state):
         return _Injection("", [], is_new_context=False)
     if call.cause == "compact" or state.compaction.is_injection_due:
         return _after_compaction(workspace, call, state)
@@ -100,14 +100,27 @@ def _compose(workspace: Workspace, call: Call, state: State, predecessor: str) -
     return _for_new_session(workspace, call, state, predecessor)
 
 
+def _is_left_to_prompt(workspace: Workspace, call: Call, state: State) -> bool:
+    """A resumed session whose compaction has ended unreported. Its first prompt's hook may be running already."""
+    if call.event != "session-start" or not state.compaction.is_running:
+        return False
+    return bool(workspace.host.summary_after(call.transcript, state.compaction.offset))
+
+
 def _after_compaction(workspace: Workspace, call: Call, state: State) -> _Injection:
     given = compose.after_compaction(workspace, state.compaction.summary, call.transcript)
     attempt(call.event, lambda: history_sync.note_compaction(workspace, given.text))
     return _Injection(given.text, given.ids, is_new_context=True)
 
 
+def news(workspace: Workspace, state: State) -> compose.Injection:
+    if not (workspace.host.resumes_with_injection or state.compaction.offset):  # a compaction's injection stays
+        return compose.news(workspace, "", [])
+    return compose.news(workspace, state.notes.get("bookmark", ""), state.notes.get("given", []))
+
+
 def _news(workspace: Workspace, state: State) -> _Injection:
-    given = compose.news(workspace, state.notes.get("bookmark", ""), state.notes.get("given", []))
+    given = news(workspace, state)
     return _Injection(given.text, given.ids, is_new_context=False, gist=given.gist)
 
 

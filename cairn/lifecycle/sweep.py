@@ -6,7 +6,7 @@ import os
 import time
 
 from cairn import paths, project
-from cairn.session import openings, retention
+from cairn.session import openings, retention, state
 from cairn.session.workspace import Workspace
 from cairn.support import clock, files
 
@@ -17,6 +17,7 @@ def sweep(workspace: Workspace) -> None:
         return
     files.write(marker, "")
     _drop_old_bytecode()
+    state.wake_all()  # most markers are of sessions that have ended
     for known in project.registered():  # retention also holds where nobody works any more
         other = Workspace(known, workspace.host, "", workspace.host_named, 0)
         retention.prune(other, other.stored_history, hurried=True)

@@ -93,8 +93,8 @@ def _project(*folders: str) -> project.Project:
     for folder in (*folders, hosts.project_folder()):
         if folder and os.path.isdir(folder):
             return project.of_session(folder)
-    for adapter in hosts.every():
-        adapter.check_working_folder()
+    if os.path.isfile("plugin/boot.py") and not os.path.exists(".git"):  # a host's copy of the plugin, not a checkout
+        raise errors.CairnError(tr("Cairn cannot tell this session's project. Approve its hooks with /hooks."))
     return project.of_command(os.getcwd())
 
 

@@ -39,6 +39,11 @@ class Project:
         return found if isinstance(found, dict) else {}
 
     @property
+    def record_path(self) -> str:
+        """The file that has its settings."""
+        return _record_path(self.key)
+
+    @property
     def folder(self) -> str:
         """A folder in which this project is found again."""
         return self.worktree if self.git_dir else self.key

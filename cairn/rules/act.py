@@ -29,7 +29,7 @@ class Act:
     def __init__(self, project: Project, call: Call) -> None:
         self._project = project
         self._call = call
-        self._invocations = invocations.in_script(call.command, call.folder)
+        self._invocations = invocations.in_script(call.command, call.command_folder or call.folder)
         self._found_targets: list[_Target] | None = None
 
     def breaks(self, commands: list[str], paths: list[str]) -> str:

@@ -12,6 +12,7 @@ from cairn.ledger import fold, holders, recorder
 from cairn.ledger.entry import Entry
 from cairn.rules import consent, stopping
 from cairn.rules.draft import Draft
+from cairn.session import state
 from cairn.session.state import State
 from cairn.session.workspace import Workspace
 from cairn.support import clock
@@ -115,6 +116,7 @@ def store(workspace: Workspace, draft: Draft, *, by: str, said: consent.Said | N
         else:
             guard = {name: value for name, value in (("commands", draft.commands), ("paths", draft.paths)) if value}
             rule_id = tables.append(fold.Row("constraint", workspace.origin(), text=draft.text, data={**data, **guard}))
+    errors.attempt("rule", state.wake_all)  # the ledger's time tells the launcher too, unless the clock went back
     return _reread(workspace, rule_id)
 
 

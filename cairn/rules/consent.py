@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from dataclasses import dataclass
 
 from cairn import secrets
@@ -22,6 +23,7 @@ from cairn.system.database import IN_MEMORY
 _LEAST = 8  # characters; a shorter quote must be a whole message, such as "yes"
 _MAX_KEPT = 500
 _MAX_BOOKMARKS = 10
+_TICK = 0.2
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _TYPOGRAPHY = str.maketrans("‘’“”", "''\"\"")
 
@@ -48,6 +50,13 @@ class Said:
 
 def find(workspace: Workspace, quote: str) -> list[Said]:
     """The user's own messages of this session that hold the quote, the newest first."""
+    deadline = time.monotonic() + workspace.host.transcript_delay
+    while not (found := _in_transcript(workspace, quote)) and quote and time.monotonic() < deadline:
+        time.sleep(_TICK)
+    return found
+
+
+def _in_transcript(workspace: Workspace, quote: str) -> list[Said]:
     quote = secrets.redact(quote)
     wanted = _plain(quote)
     path = workspace.transcript

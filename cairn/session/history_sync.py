@@ -50,6 +50,7 @@ def of_subagents(workspace: Workspace, parent: Source) -> list[Source]:
 
 def own(workspace: Workspace, path: str, seconds: float | None) -> None:
     """Reads what is new in the calling session's transcript."""
+    workspace.host.refresh(path)
     if not files.size_of(path):
         return
     if not (history := workspace.history):
@@ -92,6 +93,8 @@ def _recent_with_files(workspace: Workspace, hurried: bool) -> list[RecentSessio
     sessions = recent.of_project(workspace.project)
     if hurried:
         sessions = sessions[:_SESSIONS_PER_HOOK]
+    for session in sessions:
+        workspace.host_named(session.host).refresh(session.transcript)
     return [session for session in sessions if files.size_of(session.transcript)]
 
 

@@ -25,6 +25,7 @@ class Call:
         self.summary = ""
         self.edited: list[str] = []  # the files that a tool call changed, or is about to
         self.command = ""  # the shell script that a tool call is about to run, or has run
+        self.command_folder = ""  # where, if the host says
         self.output = ""  # that script's
         self.exit_code: int | None = None  # None where the host does not tell
         self.context_tokens: float | None = None
@@ -54,6 +55,15 @@ class Introduction:
     parent: str = ""  # if it is a subagent's, the session that started it
 
 
+@record
+class WorkCues:
+    """Shell patterns for parts of a hook's payload. Around any other tool call, Cairn has nothing to do."""
+
+    own_tool: str = ""  # one of Cairn's, whose arguments the hook must add to
+    editing: tuple[str, ...] = ("",)
+    failing: tuple[str, ...] = ()  # none if the host gives no exit code
+
+
 class Host:
     """The defaults describe an agent that has no plugin, only a shell."""
 
@@ -64,8 +74,12 @@ class Host:
     has_readable_summary = False  # whether Cairn can see what a compaction has kept
     has_status_line = False  # whether it can show the zone itself
     announces_restart = False  # whether the start of a compacted context is reported, and only once
+    announces_compaction_end = True  # if not, `summary_after` tells it
+    resumes_with_injection = True  # whether a resumed context still has what its first start was given
     announces_clear = True  # whether a cleared session's end is reported before the next one's start
     compaction_marker = b""  # what every transcript with a compaction holds
+    transcript_delay = 0  # seconds by which its transcript may lag behind the session
+    work_cues = WorkCues()
     project_files: tuple[str, ...] = ()  # a project's files that can put variables into Cairn's environment
 
     def project_folder(self) -> str:
@@ -86,6 +100,13 @@ class Host:
     def window(self, session: str, model: str, used: int) -> int | None:
         """For a host whose transcripts do not state it."""
         return None
+
+    def summary_after(self, transcript: str, offset: int) -> str | None:
+        """Of the compaction that ended after that offset: empty if it failed, and None if none has ended."""
+        return None
+
+    def refresh(self, transcript: str) -> None:
+        """For a host whose transcripts are files that Cairn makes, brings this one up to date."""
 
     def reader(self, state: Json) -> Reader:
         from cairn.history.reader import Reader

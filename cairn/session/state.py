@@ -49,6 +49,7 @@ if TYPE_CHECKING:
 
         # Read and changed only by Compaction
         compacting: bool
+        compacting_from: int  # the transcript's size when it began
         summary: str
         owed: bool
         paid: bool
@@ -70,6 +71,17 @@ def lock() -> files.Lock:
     return files.Lock(paths.SESSIONS_LOCK(), patience=1.0)
 
 
+def idle_marker(session: str) -> str:
+    """See `lifecycle/idle.py`. Nothing for a session whose id cannot be a file's name."""
+    is_plain = session.isascii() and len(session) < 100 and session.replace("-", "").replace("_", "").isalnum()
+    return paths.IDLE(name=session) if is_plain else ""
+
+
+def wake_all() -> None:
+    with lock():
+        files.remove(*paths.IDLE.existing())
+
+
 def _read(path: str) -> Notes:
     return files.read_object(path)  # type: ignore[return-value]  # typing.cast would import typing
 
@@ -78,6 +90,7 @@ class State:
     """One session's notes. `with state as notes:` changes them safely beside parallel hooks."""
 
     def __init__(self, session: str) -> None:
+        self._session = session
         self._path = path_of(session)
         self.notes = _read(self._path)
 
@@ -94,6 +107,7 @@ class State:
     def __exit__(self, failure: object, *details: object) -> None:
         try:
             if failure is None:
+                files.remove(idle_marker(self._session))
                 files.write(self._path, fastjson.dumps({key: value for key, value in self.notes.items() if value}))
         finally:
             self._lock.__exit__()
@@ -174,6 +188,7 @@ class Compaction:
 
     If the host announces the restart:  begin, keep_summary, then settle (at SessionStart) and end (at PostCompact).
     If it does not:                     begin, end_with_injection_due, settle (at the next hook), next_prompt.
+    If it reports no end either:        begin, then at a later hook keep_summary and end_with_injection_due.
     Any start that cannot read the ledger calls postpone, and later hooks try again until one can settle.
     """
 
@@ -202,8 +217,12 @@ class Compaction:
     def postponed_start(self) -> PostponedStart | None:
         return self._state.notes.get("postponed")
 
-    def begin(self) -> None:
-        self._state.update(compacting=True, summary="")
+    @property
+    def offset(self) -> int:
+        return self._state.notes.get("compacting_from", 0)
+
+    def begin(self, offset: int) -> None:
+        self._state.update(compacting=True, compacting_from=offset, summary="")
 
     def keep_summary(self, summary: str) -> None:
         self._state.update(summary=summary)
@@ -237,6 +256,7 @@ class Compaction:
 def forget(sessions: set[str]) -> None:
     with lock():
         files.remove(*(path_of(session, place) for session in sessions for place in paths.SESSION_FILES))
+        files.remove(*map(idle_marker, sessions))
 
 
 def prune_session_files() -> None:

@@ -7,6 +7,7 @@ import os
 from cairn import config, paths
 from cairn.project import Project
 from cairn.session.state import State
+from cairn.support import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ class Workspace:
         return next(filter(self._is_own_transcript, self.host.transcripts()), "")
 
     def _is_own_transcript(self, path: str) -> bool:
-        if self.session not in os.path.basename(path):  # spares opening every file
+        if self.session not in files.distinct_name(path):  # spares opening every file
             return False
         whose = self.host.introduction(path)
         return whose is not None and whose.session == self.session and self.project.includes(whose.folder)

@@ -7,7 +7,7 @@ from cairn.support.text import clip
 MAX_CHARACTERS = 240  # of a line
 _END_CHARACTERS = 20_000  # of a long output, this much is read at each end
 # Where the exit code does not tell, an output is looked at only if it has one of these, in some letter case.
-_SIGNS = ("err", "fail", "fatal", "panic", "exception", "conflict", "not ", "undefined", "×", "●", ".go:", "-->")
+SIGNS = ("error", "err!", "fail", "fatal", "panic", "except", "conflict", "not ", "undef", "×", "●", ".go:", "-->")
 _HIDING = ("|", ";", "\n")  # after these, a script's exit code is that of a later step
 # The output of these may quote an error that did not happen here.
 _READERS = "cat sed nl head tail grep egrep rg awk jq less bat journalctl diff find gh glab curl cairn"
@@ -54,7 +54,7 @@ def _may_have_failed(command: str, code: int | None, output: str) -> bool:
     if command.partition(" ")[0] in _QUOTING and not ("\n" in command or " -i" in command):
         return False  # the usual case, which spares parsing
     lowered = output.lower()
-    return any(sign in lowered for sign in _SIGNS) and not _may_quote(command)
+    return any(sign in lowered for sign in SIGNS) and not _may_quote(command)
 
 
 def _may_quote(command: str) -> bool:

@@ -25,6 +25,12 @@ def read_bytes(path: str, limit: int = -1) -> bytes:
         return b""
 
 
+def distinct_name(path: str) -> str:
+    """A transcript's name. One that is called like every other session's is known by its folder."""
+    folder, name = os.path.split(path)
+    return os.path.basename(folder) + ".jsonl" if name == "events.jsonl" else name
+
+
 def read_object(path: str) -> Json:
     data = read_bytes(path)
     return fastjson.load_object(data) if data else {}
@@ -74,7 +80,7 @@ def make_parent(path: str) -> None:
         os.makedirs(folder, 0o700, exist_ok=True)
 
 
-def write(path: str, text: str, mode: int = 0o600, *, durable: bool = False) -> None:
+def write(path: str, text: str, mode: int = 0o600, *, durable: bool = False, modified_ns: int = 0) -> None:
     """Readers see the old content or the new, never a part."""
     make_parent(path)
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
@@ -84,6 +90,8 @@ def write(path: str, text: str, mode: int = 0o600, *, durable: bool = False) -> 
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
+        if modified_ns:
+            os.utime(draft, ns=(modified_ns, modified_ns))
         _replace(draft, path)
     except BaseException:
         remove(draft)

@@ -11,7 +11,7 @@ from cairn.support import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import sqlite3
+    import sqlite3 as sqlite3
     from collections.abc import Iterable, Iterator, Sequence
     from typing import Any
 

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 MAX_PAYLOAD_BYTES = 32 << 20
 
 
+def is_input_empty() -> bool:
+    return not sys.stdin.buffer.peek(1)  # type: ignore[union-attr]
+
+
 def read_payload() -> Json:
     """The JSON object that a host sends to a hook or to the status line."""
     data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)

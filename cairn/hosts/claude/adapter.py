@@ -6,7 +6,7 @@ import os
 
 from cairn.hosts.claude.content import EDITING_TOOLS, SHELL_TOOLS, edited_path
 from cairn.hosts.protocol import Adapter
-from cairn.session.host import Call, Introduction, Reply
+from cairn.session.host import Call, Introduction, Reply, WorkCues
 from cairn.support.fastjson import dumps, number_at, text_at
 from cairn.support.text import number_after
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cairn.zone import Usage
 
 _TOOL_PREFIX = "mcp__plugin_cairn_cairn__"
+_FOREIGN_KEYS = frozenset(("host", "sessionId", "conversation_id", "cursor_version"))
 
 
 class Claude(Adapter):
@@ -26,13 +27,22 @@ class Claude(Adapter):
     session_variable = "CLAUDE_CODE_SESSION_ID"
     other_session_variables = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT")
     home_variable = "CLAUDE_CONFIG_DIR"
-    manifest_folder = ".claude-plugin"
+    manifest = ".claude-plugin/plugin.json"
+    writes_briefs = True
     project_files = (".claude/settings.json", ".claude/settings.local.json", ".mcp.json")
     takes_brief_request = True
     has_readable_summary = True
     has_status_line = True
     announces_restart = True
     compaction_marker = b'"compact_boundary"'
+    work_cues = WorkCues(_TOOL_PREFIX, tuple(f'"{name}"' for name in EDITING_TOOLS), failing=('"error"',))
+
+    def sent(self, payload: Json) -> bool:
+        """Nothing marks its payloads, so it gets those that have no sign of another host."""
+        if not _FOREIGN_KEYS.isdisjoint(payload) or text_at(payload, "hook_event_name")[:1].islower():
+            return False
+        has_its_transcript = text_at(payload, "transcript_path").endswith(text_at(payload, "session_id") + ".jsonl")
+        return has_its_transcript or "timestamp" not in payload  # a later version may well add that key
 
     def project_folder(self) -> str:
         return os.environ.get("CLAUDE_PROJECT_DIR", "")

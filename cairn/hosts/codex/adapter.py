@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import os
 
-from cairn.errors import CairnError
 from cairn.hosts.protocol import Adapter
-from cairn.i18n import tr
-from cairn.session.host import Call, Introduction
+from cairn.session.host import Call, Introduction, WorkCues
 from cairn.support.fastjson import dig, text_at
 
 TYPE_CHECKING = False
@@ -23,21 +21,18 @@ class Codex(Adapter):
     ecosystem = "openai"
     session_variable = "CODEX_THREAD_ID"
     home_variable = "CODEX_HOME"
-    manifest_folder = ".codex-plugin"
+    manifest = ".codex-plugin/plugin.json"
+    writes_briefs = True
     filters_server_environment = True
     project_files = (".codex/config.toml",)
     announces_clear = False
     compaction_marker = b'"compacted"'
+    work_cues = WorkCues(editing=("apply_patch",))
 
     def sent(self, payload: Json) -> bool:
         if transcript := text_at(payload, "transcript_path"):  # surer than a variable, which a nested host inherits
             return os.path.basename(transcript).startswith("rollout-") or "turn_id" in payload
         return "turn_id" in payload or "PLUGIN_ROOT" in os.environ
-
-    def check_working_folder(self) -> None:
-        """Codex starts the server in its copy of the plugin. A checkout of Cairn differs by having a .git."""
-        if os.path.isdir(self.manifest_folder) and os.path.isfile("plugin/boot.py") and not os.path.exists(".git"):
-            raise CairnError(tr("Cairn cannot tell this session's project. Approve its hooks with /hooks."))
 
     def read_call(self, event: str, payload: Json) -> Call:
         call = super().read_call(event, payload)
@@ -50,7 +45,7 @@ class Codex(Adapter):
             call.command = text
             call.output = text_at(payload, "tool_response")
         if tool == "apply_patch" or call.command.lstrip().startswith("apply_patch"):  # Codex takes it in a shell too
-            from cairn.hosts.codex import patch
+            from cairn.shell import patch
 
             call.edited = patch.paths_in(text)
         return call
@@ -59,13 +54,7 @@ class Codex(Adapter):
         return f"mcp__cairn__{name}"
 
     def hint(self, command: str) -> str:
-        """Codex's agent has no `cairn` on its PATH."""
-        name, _, entry_id = command.partition(" ")
-        if name == "log":
-            name = "decision_log"
-        if entry_id:
-            return f'{self.tool(name)} {{"id": "{entry_id}"}}'
-        return self.tool(name)
+        return self.hint_as_tool(command)
 
     def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
         session = text_at(meta, "sessionId")

@@ -10,10 +10,10 @@ import os
 
 from cairn.history.event import Command, Edit, Event, JobEnd, Message, Report, Task, TaskList, Via
 from cairn.history.reader import Reader, Turn
-from cairn.hosts.codex import output, patch
+from cairn.hosts.codex import output
 from cairn.hosts.codex.output import Result
 from cairn.hosts.codex.rollout import path_of_uri
-from cairn.shell import commits, failures
+from cairn.shell import commits, failures, patch
 from cairn.support.fastjson import dig, load_any, objects_at, strings_in, text_at
 
 TYPE_CHECKING = False

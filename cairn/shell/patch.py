@@ -1,4 +1,4 @@
-"""Codex's patch format."""
+"""The format of the `apply_patch` tool, which several hosts have."""
 
 from __future__ import annotations
 

@@ -1,0 +1,122 @@
+"""GitHub Copilot CLI's hooks. They have Claude Code's names, but other payloads and replies."""
+
+from __future__ import annotations
+
+import os
+
+from cairn.hosts.protocol import Adapter
+from cairn.session.host import Call, Introduction, Reply, WorkCues
+from cairn.support.fastjson import dumps, strings_in, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.history.reader import Reader
+    from cairn.support.fastjson import Json
+    from cairn.zone import Usage
+
+_TOOL_PREFIX = "cairn-"
+_SHELL_TOOLS = ("Bash", "powershell", "PowerShell")
+_EDITING_TOOLS = ("Write", "Edit", "apply_patch")
+
+
+class Copilot(Adapter):
+    name = "copilot"
+    title = "Copilot CLI"
+    session_variable = "COPILOT_AGENT_SESSION_ID"
+    other_session_variables = ("COPILOT_CLI", "COPILOT_PROJECT_DIR")
+    home_variable = "COPILOT_HOME"
+    manifest = ".github/plugin/plugin.json"
+    project_files = (".mcp.json", ".github/mcp.json")
+    has_readable_summary = True
+    announces_clear = False
+    announces_compaction_end = False
+    resumes_with_injection = False
+    transcript_delay = 6
+    compaction_marker = b'"session.compaction_complete"'
+    work_cues = WorkCues(
+        own_tool=f'"{_TOOL_PREFIX}',
+        editing=tuple(f'"{name}"' for name in _EDITING_TOOLS),
+        failing=("with exit code [1-9]",),
+    )
+
+    def sent(self, payload: Json) -> bool:
+        """Not by its variables, which another host inherits in Copilot's shell."""
+        transcript = text_at(payload, "transcript_path")
+        has_its_transcript = not transcript or os.path.basename(transcript) == "events.jsonl"
+        return "timestamp" in payload and "session_id" in payload and has_its_transcript
+
+    def read_call(self, event: str, payload: Json) -> Call:
+        from cairn.hosts.copilot import transcript
+
+        call = super().read_call(event, payload)
+        if parent := text_at(payload, "parent_agent_id"):  # a subagent's hooks carry its own id as the session's
+            call.session = parent
+            call.event = "subagent-start" if event == "prompt" else event
+        call.transcript = call.transcript or transcript.path_of(call.session)
+        call.cause = "startup" if call.cause == "new" else call.cause
+        tool, given = payload.get("tool_name"), payload.get("tool_input")
+        if tool in _SHELL_TOOLS:
+            call.command = text_at(given, "command")
+            call.output, call.exit_code = transcript.outcome(text_at(payload, "tool_result", "text_result_for_llm"))
+        elif tool in _EDITING_TOOLS and "error" not in payload:
+            call.edited = _edited(given)
+        return call
+
+    def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
+        """Copilot shows the user nothing from a hook."""
+        given = payload.get("tool_input")
+        if reply.denial:
+            return super().write_reply(call, payload, reply)
+        if (
+            call.event == "pre-tool"
+            and text_at(payload, "tool_name").startswith(_TOOL_PREFIX)
+            and isinstance(given, dict)
+        ):
+            with_session = {**given, "session_id": call.session}
+            return dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": with_session}})
+        return dumps({"additionalContext": reply.context}) if reply.context else ""
+
+    def tool(self, name: str) -> str:
+        return _TOOL_PREFIX + name
+
+    def hint(self, command: str) -> str:
+        return self.hint_as_tool(command)
+
+    def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
+        return (os.environ.get(self.session_variable, ""), "") if client.startswith("copilot") else None
+
+    def usage(self, session: str, transcript: str) -> Usage:
+        from cairn.hosts.copilot import transcript as events
+
+        return events.usage(transcript)
+
+    def summary_after(self, transcript: str, offset: int) -> str | None:
+        from cairn.hosts.copilot import transcript as events
+
+        return events.summary_after(transcript, offset)
+
+    def reader(self, state: Json) -> Reader:
+        from cairn.hosts.copilot import reader
+
+        return reader.EventsReader(state)
+
+    def transcripts(self) -> list[str]:
+        from cairn.hosts.copilot import transcript
+
+        return transcript.everywhere()
+
+    def introduction(self, path: str) -> Introduction | None:
+        from cairn.hosts.copilot import transcript
+
+        return transcript.introduction(path)
+
+
+def _edited(given: object) -> list[str]:
+    if path := text_at(given, "path"):
+        return [path]
+    from cairn.shell import patch
+
+    return patch.paths_in("\n".join(strings_in(given)))
+
+
+HOST = Copilot()

@@ -1,0 +1,123 @@
+"""What the records of Copilot's events file mean."""
+
+from __future__ import annotations
+
+from cairn.history.event import Command, Compaction, Edit, Event, JobEnd, Message, Prose, Report, Skill, Summary, Via
+from cairn.history.reader import Reader, Turn
+from cairn.hosts.copilot.transcript import is_of_conversation, outcome
+from cairn.shell import commits, failures
+from cairn.support.fastjson import dig, number_at, objects_at, strings_in, text_at
+from cairn.support.text import word_after
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from cairn.support.fastjson import Json
+
+_BOOKKEEPING = (b'{"type":"hook.', b'{"type":"model.', b'{"type":"system.', b'{"type":"assistant.turn_')
+_SHELLS = ("bash", "powershell")
+_POLLS = ("read_bash", "read_powershell", "stop_bash", "stop_powershell")
+_EDITING = ("create", "edit", "apply_patch")
+
+
+class EventsReader(Reader):
+    """Its state also has the tool `calls` whose results are yet to come."""
+
+    def skips(self, line: bytes) -> bool:
+        return line.startswith(_BOOKKEEPING)
+
+    def identify(self, record: Json) -> str:
+        return text_at(record, "id")
+
+    def events(self, record: Json) -> list[Event]:
+        """Of a subagent, only its edits."""
+        kind, data = text_at(record, "type"), record.get("data")
+        if not isinstance(data, dict):
+            return []
+        agent = text_at(record, "agentId")
+        if kind == "tool.execution_start":
+            self._open_call(data)
+        elif kind == "tool.execution_complete":
+            found = self._result(data)
+            return [Edit(event.text, agent=agent) for event in found if isinstance(event, Edit)] if agent else found
+        elif not agent:
+            return self._of_session(kind, data, record)
+        return []
+
+    def seen(self, record: Json) -> list[tuple[str, bool]]:
+        kind, data = record.get("type"), record.get("data")
+        ours = self.state.setdefault("ours", [])
+        if kind in ("user.message", "assistant.message"):
+            return [(text_at(data, "content"), kind == "assistant.message")]
+        if kind == "tool.execution_start":
+            given = strings_in(dig(data, "arguments"))
+            if text_at(data, "toolName").startswith("cairn-") or any("cairn " in text for text in given):
+                ours.append(text_at(data, "toolCallId"))
+                return []
+            return [(text, text_at(data, "toolName") not in _EDITING) for text in given]
+        if kind == "tool.execution_complete" and text_at(data, "toolCallId") not in ours:
+            return [(text_at(data, "result", "content"), False)]
+        return []
+
+    def output_of(self, job: str, first: Json, later: Iterator[Json], transcript: str) -> str:
+        """Each look at a job gives all of its output so far."""
+        results = [text_at(first, "data", "result", "content")]
+        for record in later:
+            result = text_at(record, "data", "result", "content")
+            if f"<shellId: {job} " in result[-100:]:
+                results.append(result)
+        return outcome(results[-1])[0]
+
+    def _of_session(self, kind: str, data: Json, record: Json) -> list[Event]:
+        if kind == "user.message" and text_at(data, "source") in ("", "user"):
+            self.begin_turn()
+            return [
+                Message(text_at(data, "content"), via=Via.TYPED if data.get("delivery") != "steering" else Via.QUEUED)
+            ]
+        if kind == "assistant.message":
+            self.note_turn(Turn.WORKING if data.get("toolRequests") else Turn.ANSWERED)
+            return [Prose(text_at(data, "content"))]
+        if kind == "session.usage_record" and is_of_conversation(record):
+            tokens, window = (number_at(data, "usage", name) for name in ("inputTokens", "maxPromptTokens"))
+            return self.counted(int(tokens or 0), text_at(data, "usage", "model"), str(int(window or 0) or ""))
+        if kind == "session.compaction_complete" and data.get("success"):
+            return [Compaction(text_at(data, "trigger")), Summary(text_at(data, "summaryContent"))]
+        if kind == "session.start":
+            self.state.update(root=text_at(data, "context", "cwd"), branch=text_at(data, "context", "branch"))
+        elif kind == "abort":
+            self.note_turn(Turn.INTERRUPTED)
+        return []
+
+    def _open_call(self, data: Json) -> None:
+        name, given = text_at(data, "toolName"), data.get("arguments")
+        if name in (*_SHELLS, *_POLLS, *_EDITING, "task", "skill"):
+            subject = next(
+                filter(None, (text_at(given, key) for key in ("command", "path", "skill", "shellId", "name"))), ""
+            )
+            self.hold("calls", text_at(data, "toolCallId"), [name, subject[:6000]])
+        self.acting_calls += name in (*_SHELLS, *_EDITING)
+
+    def _result(self, data: Json) -> list[Event]:
+        name, subject = self.state.get("calls", {}).pop(text_at(data, "toolCallId"), ("", ""))
+        if not data.get("success"):  # it was refused, or never ran
+            return []
+        result = text_at(data, "result", "content")
+        output, code = outcome(result)
+        if name in _SHELLS:
+            return [_command(subject, result, output, code)]
+        if name in _POLLS and (code is not None or name.startswith("stop")):
+            return [JobEnd(job=subject, exit_code=code, failure=failures.telling("", code, output))]
+        if name in _EDITING:
+            return [Edit(text_at(each, "path")) for each in objects_at(data, "fileEdits")] or [Edit(subject)]
+        if name == "task":
+            return [Report(result, agent=subject or "unknown")]
+        return [Skill(subject)] if name == "skill" else []
+
+
+def _command(text: str, result: str, output: str, code: int | None) -> Command:
+    if code is None:
+        return Command(text, job=word_after("shellId: ", result[result.rfind("<") :]))
+    return Command(
+        text, exit_code=code, failure=failures.telling(text, code, output), commit=commits.in_output(text, output)
+    )

@@ -1,0 +1,126 @@
+"""OpenCode, whose hooks reach Cairn through the shim in `.opencode-plugin`."""
+
+from __future__ import annotations
+
+import os
+
+from cairn.hosts.protocol import Adapter
+from cairn.session.host import Call, Introduction, Reply, WorkCues
+from cairn.session.state import State
+from cairn.support.fastjson import dumps, number_at, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cairn.history.reader import Reader
+    from cairn.support.fastjson import Json
+    from cairn.zone import Usage
+
+EDITING_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
+_TOOL_PREFIX = "cairn_"
+
+
+class OpenCode(Adapter):
+    name = "opencode"
+    title = "OpenCode"
+    session_variable = "OPENCODE_SESSION_ID"  # the shim sets it
+    home_variable = "XDG_DATA_HOME"
+    manifest = ".opencode-plugin/package.json"
+    project_files = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
+    takes_brief_request = True
+    has_readable_summary = True
+    announces_restart = True
+    compaction_marker = b'"summary"'
+    work_cues = WorkCues(
+        own_tool=f'"{_TOOL_PREFIX}',
+        editing=tuple(f'"{name}"' for name in EDITING_TOOLS),
+        failing=('"exit_code":[1-9]',),
+    )
+
+    def sent(self, payload: Json) -> bool:
+        return payload.get("host") == self.name
+
+    def read_call(self, event: str, payload: Json) -> Call:
+        from cairn.hosts.opencode import contents
+
+        call = super().read_call(event, payload)
+        if top := contents.top_session(call.session):
+            call.agent, call.session = call.session, top
+            call.event = "subagent-start" if event == "session-start" else event
+        call.transcript = contents.refreshed(call.session)
+        call.summary = text_at(payload, "summary")
+        if call.cause == "startup" and State(call.session).notes.get("told"):  # the shim knows only its own process
+            call.cause = "resume"
+        if size := number_at(payload, "window"):
+            call.setup["model_size"] = int(size)
+        _note_tool(call, payload)
+        return call
+
+    def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
+        answer: Json = {"context": reply.context, "notice": reply.notice, "denial": reply.denial}
+        if call.event == "pre-tool" and text_at(payload, "tool_name").startswith(_TOOL_PREFIX):
+            answer["arguments"] = {"session_id": call.session}
+        return dumps(answer) if any(answer.values()) else ""
+
+    def tool(self, name: str) -> str:
+        return _TOOL_PREFIX + name
+
+    def hint(self, command: str) -> str:
+        return self.hint_as_tool(command)
+
+    def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
+        return ("", "") if client == self.name else None
+
+    def usage(self, session: str, transcript: str) -> Usage:
+        from cairn.hosts.opencode import database
+
+        usage = database.usage(session)
+        usage.window = self.window(session, usage.model, usage.used or 0)
+        return usage
+
+    def window(self, session: str, model: str, used: int) -> int | None:
+        from cairn import models
+
+        return State(session).notes.get("model_size") or models.profile(model).window
+
+    def refresh(self, transcript: str) -> None:
+        from cairn.hosts.opencode import contents
+
+        contents.refreshed(os.path.basename(transcript).removesuffix(".jsonl"))
+
+    def reader(self, state: Json) -> Reader:
+        from cairn.hosts.opencode import reader
+
+        return reader.PartsReader(state)
+
+    def transcripts(self) -> list[str]:
+        from cairn.hosts.opencode import contents
+
+        return contents.everywhere()
+
+    def introduction(self, path: str) -> Introduction | None:
+        from cairn.hosts.opencode import contents
+
+        return contents.introduction(path)
+
+
+def edited_by(given: object) -> list[str]:
+    if path := text_at(given, "filePath"):
+        return [path]
+    from cairn.shell import patch
+
+    return patch.paths_in(text_at(given, "patchText"))
+
+
+def _note_tool(call: Call, payload: Json) -> None:
+    tool, given = payload.get("tool_name"), payload.get("tool_input")
+    if tool in EDITING_TOOLS:
+        call.edited = edited_by(given)
+    elif tool == "bash":
+        code = number_at(payload, "exit_code")
+        call.command = text_at(given, "command")
+        call.output = text_at(payload, "tool_response")
+        call.exit_code = None if code is None else int(code)
+        call.command_folder = os.path.join(call.folder, text_at(given, "workdir"))
+
+
+HOST = OpenCode()

@@ -1,0 +1,136 @@
+"""What the parts of an OpenCode session mean. A record is a line of its table of contents."""
+
+from __future__ import annotations
+
+import os
+
+from cairn import wrapper
+from cairn.history.event import (
+    Command,
+    Compaction,
+    Edit,
+    Event,
+    Message,
+    Prose,
+    Report,
+    Skill,
+    Summary,
+    Task,
+    TaskList,
+    Via,
+)
+from cairn.history.reader import Reader, Turn
+from cairn.hosts.opencode import database
+from cairn.hosts.opencode.adapter import EDITING_TOOLS, edited_by
+from cairn.shell import commits, failures
+from cairn.support import files
+from cairn.support.fastjson import dig, number_at, objects_at, strings_in, text_at
+from cairn.support.text import in_tag
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from cairn.support.fastjson import Json
+
+_MAX_SAVED_BYTES = 64 << 20
+
+
+class PartsReader(Reader):
+    """For a subagent's session, its state also says which `agent` that is."""
+
+    LASTING = (*Reader.LASTING, "agent")
+
+    def __init__(self, state: Json) -> None:
+        super().__init__(state)
+        self._database = database.Database()
+
+    def identify(self, record: Json) -> str:
+        return text_at(record, "part")
+
+    def events(self, record: Json) -> list[Event]:
+        if "folder" in record:
+            self.state["root"] = text_at(record, "folder")
+            self.state["agent"] = text_at(record, "session") if record.get("top") else ""
+            return []
+        found = self._of_part(self._part(record), text_at(record, "role"), text_at(record, "model"))
+        if record.get("role") == "interrupted":
+            self.note_turn(Turn.INTERRUPTED)
+        for event in found:
+            event.agent = event.agent or self.state.get("agent", "")
+        return found
+
+    def seen(self, record: Json) -> list[tuple[str, bool]]:
+        part = self._part(record)
+        if record.get("role") == "summary" or part.get("synthetic") or text_at(part, "tool").startswith("cairn_"):
+            return []
+        given = strings_in(dig(part, "state", "input"))
+        if any("cairn " in text for text in given):
+            return []
+        inputs = [(text, part.get("tool") not in EDITING_TOOLS) for text in given]
+        output = wrapper.strip(text_at(part, "state", "output"))
+        return [(text_at(part, "text"), record.get("role") != "user"), (output, False), *inputs]
+
+    def output_of(self, job: str, first: Json, later: Iterator[Json], transcript: str) -> str:
+        """A long output is in a file of the host's. No other folder is read, whatever the part says."""
+        call = self._part(first).get("state")
+        name = os.path.basename(text_at(call, "metadata", "outputPath"))
+        saved = os.path.join(database.folder(), "tool-output", name)
+        if os.path.isfile(saved):
+            return files.read_bytes(saved, _MAX_SAVED_BYTES).decode(errors="replace")
+        return wrapper.strip(text_at(call, "output"))
+
+    def _part(self, record: Json) -> Json:
+        return self._database.part(text_at(record, "part")) if "part" in record else {}
+
+    def _of_part(self, part: Json, role: str, model: str) -> list[Event]:
+        kind = part.get("type")
+        if kind == "text" and not (part.get("synthetic") or part.get("ignored")):
+            return [self._words(text_at(part, "text"), role)]
+        if kind == "tool":
+            self.acting_calls += part.get("tool") in ("bash", *EDITING_TOOLS)
+            is_done = text_at(part, "state", "status") == "completed"
+            return self._tool(text_at(part, "tool"), part["state"]) if is_done else []
+        if kind == "compaction":
+            return [Compaction("auto" if part.get("auto") else "manual")]
+        if kind == "step-finish" and role != "summary":
+            self.note_turn(Turn.WORKING if part.get("reason") == "tool-calls" else Turn.ANSWERED)
+            return self.counted(database.tokens_in(part), model)
+        return []
+
+    def _words(self, text: str, role: str) -> Event:
+        if role == "user":
+            self.begin_turn()
+            return Message(text)
+        return Summary(text) if role == "summary" else Prose(text)
+
+    def _tool(self, name: str, call: Json) -> list[Event]:
+        given = call.get("input")
+        if name == "bash":
+            return [self._command(call)]
+        if name in EDITING_TOOLS:
+            return [Edit(os.path.join(self.state.get("root", ""), path)) for path in edited_by(given)]
+        if name == "todowrite":
+            todos = objects_at(given, "todos")
+            return [TaskList.of([Task(text_at(each, "content"), status=text_at(each, "status")) for each in todos])]
+        if name == "task":
+            answer = in_tag("task_result", text_at(call, "output"))
+            return [Report(answer, agent=text_at(call, "metadata", "sessionId") or "unknown")]
+        if name == "question":
+            return [Message(_answers(given, dig(call, "metadata", "answers")), via=Via.ANSWER)]
+        return [Skill(text_at(given, "name"))] if name == "skill" else []
+
+    def _command(self, call: Json) -> Command:
+        text, output = text_at(call, "input", "command"), wrapper.strip(text_at(call, "output"))
+        code = number_at(call, "metadata", "exit")
+        command = Command(text, exit_code=None if code is None else int(code), stopped=code is None)
+        command.failure = failures.telling(text, command.exit_code, output)
+        command.commit = commits.in_output(text, output)
+        if folder := text_at(call, "input", "workdir"):
+            command.folder = os.path.normpath(os.path.join(self.state.get("root", ""), folder))
+        return command
+
+
+def _answers(given: object, answers: object) -> str:
+    pairs = zip(objects_at(given, "questions"), answers if isinstance(answers, list) else [])
+    return "\n".join(f"({text_at(question, 'question')}) {', '.join(strings_in(answer))}" for question, answer in pairs)

@@ -1,0 +1,136 @@
+"""Drives the real OpenCode against MockChat in a throwaway home (stdlib only)."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tests.kit.mock_chat import Json, MockChat
+
+# A phrase from the client's summary prompt. Check it first after a client upgrade.
+COMPACT_MARKER = "context summarization"
+WINDOW, OUTPUT = 200_000, 8_000
+
+
+class OpenCode:
+    """One isolated installation. Nothing but PATH comes from the caller's environment."""
+
+    def __init__(self, binary: str | Path, root: str | Path, api: MockChat) -> None:
+        self.binary = os.path.abspath(shutil.which(str(binary)) or binary)
+        self.root, self.api = Path(root).resolve(), api
+        self.home = self.root / "home"
+        self.config, self.project = self.home / ".config/opencode", self.home / "project"
+        self.database = self.home / ".local/share/opencode/opencode.db"
+        for folder in (self.config, self.project, self.root / "tmp"):
+            folder.mkdir(parents=True, exist_ok=True)
+        self.env = {
+            "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
+            "HOME": str(self.home),
+            "TMPDIR": str(self.root / "tmp"),
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+            "SHELL": "/bin/bash",
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+            "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+            "OPENCODE_DISABLE_CLAUDE_CODE": "1",
+            "npm_config_registry": api.url,  # it asks npm for its plugin library; a 404 is harmless
+        }
+        self.update_settings(
+            {
+                "model": "mock/model",
+                "enabled_providers": ["mock"],
+                "share": "disabled",
+                "autoupdate": False,
+                "provider": {
+                    "mock": {
+                        "npm": "@ai-sdk/openai-compatible",
+                        "options": {"baseURL": f"{api.url}/v1", "apiKey": "dummy"},
+                        "models": {"model": {"limit": {"context": WINDOW, "output": OUTPUT}}},
+                    }
+                },
+            }
+        )
+        subprocess.run(["git", "init", "-q", "-b", "main"], cwd=self.project, env=self.env, check=True)
+
+    def run(self, *args: str, check: bool = True, timeout: float = 90) -> subprocess.CompletedProcess[str]:
+        """Any CLI call, from the project folder."""
+        done = subprocess.run(
+            [self.binary, *args],
+            cwd=self.project,
+            env=self.env,
+            timeout=timeout,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        if check and done.returncode:
+            raise RuntimeError(f"opencode {args} exited {done.returncode}\n{done.stdout}{done.stderr}")
+        return done
+
+    def ask(self, prompt: str, resume: str | None = None) -> list[Json]:
+        """One turn in a new process. Returns its events, each with a sessionID."""
+        flags = ["--session", resume] if resume else []
+        return [json.loads(line) for line in self.run("run", "--format", "json", *flags, prompt).stdout.splitlines()]
+
+    def update_settings(self, settings: Json) -> None:
+        """Set top-level keys in the user opencode.json, keeping the others."""
+        path = self.config / "opencode.json"
+        current = json.loads(path.read_text()) if path.exists() else {}
+        path.write_text(json.dumps({**current, **settings}, indent=2))
+
+    @contextmanager
+    def serve(self) -> Iterator[Server]:
+        """One long-lived process on loopback: quicker than `ask`, and it can compact on request."""
+        log = self.root / "serve.log"
+        with log.open("w") as out:
+            process = subprocess.Popen(
+                [self.binary, "serve", "--hostname", "127.0.0.1", "--port", "0"],
+                cwd=self.project,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=out,
+            )
+        try:
+            deadline = time.monotonic() + 60
+            while "http://127.0.0.1:" not in (text := log.read_text()):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"the server did not start\n{text}")
+                time.sleep(0.1)
+            yield Server(text[text.index("http://127.0.0.1:") :].split()[0])
+        finally:
+            process.kill()
+            process.wait()
+
+
+class Server:
+    def __init__(self, url: str) -> None:
+        self.url = url
+
+    def call(self, path: str, body: Json | None = None) -> Any:
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(self.url + path, data, {"Content-Type": "application/json"})
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=90) as response:
+            return json.load(response)
+
+    def new_session(self) -> str:
+        return str(self.call("/session", {})["id"])
+
+    def ask(self, session_id: str, prompt: str) -> Json:
+        """One turn. A reply with input_tokens=WINDOW makes it compact by itself."""
+        return dict(self.call(f"/session/{session_id}/message", {"parts": [{"type": "text", "text": prompt}]}))
+
+    def compact(self, session_id: str) -> None:
+        """Manual /compact."""
+        self.call(f"/session/{session_id}/summarize", {"providerID": "mock", "modelID": "model"})
