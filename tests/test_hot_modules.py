@@ -8,6 +8,8 @@ import sys
 import pytest
 
 from tests.source_tree import MODULES, imported_names, module_of
+from tests.test_copilot_reader import Events
+from tests.test_opencode_reader import Store
 from tests.transcripts import Rollout, Transcript
 from tests.user import BRIEF, ROOT, TOKEN, summary_with
 
@@ -29,7 +31,7 @@ def loaded_by(user, *arguments, **payload):
     return loaded
 
 
-def loaded_by_a_session(user, session, log):
+def loaded_by_a_session(user, session, log, **signs):
     summary = summary_with(BRIEF)
     edit = {"tool_name": "Edit", "tool_input": {"file_path": str(user.project / "a.py")}}
     hooks = [
@@ -48,7 +50,7 @@ def loaded_by_a_session(user, session, log):
         ("session-start", {"source": "resume"}),
         ("session-end", {"reason": "clear"}),
     ]
-    common = {"session_id": session, "cwd": str(user.project), "transcript_path": str(log.path)}
+    common = {"session_id": session, "cwd": str(user.project), "transcript_path": str(log.path), **signs}
     loaded = set()
     for event, fields in hooks:
         loaded |= loaded_by(user, "hook", event, **common, **fields)
@@ -64,6 +66,11 @@ def loaded_by_hot_calls(user):
     loaded |= loaded_by_a_session(user, "s1", claude.ran("make test", "error: x", 2).compacted())
     codex = Rollout(user).typed("Never push").ran("make test", "error: x", 2).counted(150_000).compacted()
     loaded |= loaded_by_a_session(user, "c1", codex)
+    copilot = Events(user).add("user.message", content="Never push").used("bash", {"command": "make"})
+    loaded |= loaded_by_a_session(user, "p1", copilot, timestamp="now")
+    opencode = Store(user)
+    opencode.typed("Never push")
+    loaded |= loaded_by_a_session(user, "ses_1", opencode, host="opencode")
     loaded |= loaded_by(user, "statusline", session_id="s1", context_window={"used_percentage": 50})
     loaded |= loaded_by(user, "mcp", id=1, method="tools/list")
     call = {"name": "search", "arguments": {"query": "jobs"}}
@@ -109,6 +116,7 @@ def test_only_hot_modules_use_the_tricks():
 def test_hot_paths_stay_light(user, arguments, also_barred):
     user.handoff(BRIEF)
     user.start("s2")
+    user.hook("prompt", "s2")  # the first hook after a write to the ledger looks for guards
     loaded = loaded_by(user, *arguments, session_id="s2", source="startup")
     assert "cairn.config" in loaded
     assert not loaded & (SLOW | also_barred)

@@ -16,6 +16,7 @@ from __future__ import annotations
 import os
 
 from cairn import paths
+from cairn.ledger import seal
 from cairn.lifecycle import mid_turn
 from cairn.project import Project
 from cairn.session import state
@@ -32,8 +33,9 @@ _PENDING = ("corrections", "notice", "compacting", "owed", "paid", "postponed")
 def mark(workspace: Workspace, call: Call) -> None:
     """After a hook has done its work."""
     marker = state.idle_marker(call.session)
-    watched = [paths.ledger(), paths.CONFIG(), workspace.project.record_path]
-    if not marker or files.modified(marker) > max(map(files.modified, watched)) or "\n" in "".join(watched):
+    ledger = [paths.ledger(), paths.ledger() + seal.SEAL]  # a sealed ledger's own time is set back
+    watched = [*ledger, paths.CONFIG(), workspace.project.record_path]
+    if not marker or _is_current(marker, watched) or "\n" in "".join(watched):
         return
     began = _file_system_time()  # a file that changes from now on is not older than the marker
     project = Project(workspace.project.key, workspace.project.worktree, workspace.project.git_dir)
@@ -47,6 +49,11 @@ def mark(workspace: Workspace, call: Call) -> None:
         if mid_turn.may_nudge(current, notes):
             tests += ["prompt *", "tool *"]
         files.write(marker, "\n".join([*tests, *_after_a_tool(current), "idle", ""]), modified_ns=began)
+
+
+def _is_current(marker: str, watched: list[str]) -> bool:
+    """In whole seconds, as some shells compare times."""
+    return int(files.modified(marker)) > int(max(map(files.modified, watched)))
 
 
 def _file_system_time() -> int:

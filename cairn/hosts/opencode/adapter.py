@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from cairn.hosts.opencode.tools import EDITING_TOOLS, edited_by
 from cairn.hosts.protocol import Adapter
 from cairn.session.host import Call, Introduction, Reply, WorkCues
 from cairn.session.state import State
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from cairn.support.fastjson import Json
     from cairn.zone import Usage
 
-EDITING_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
 _TOOL_PREFIX = "cairn_"
 
 
@@ -101,14 +101,6 @@ class OpenCode(Adapter):
         from cairn.hosts.opencode import contents
 
         return contents.introduction(path)
-
-
-def edited_by(given: object) -> list[str]:
-    if path := text_at(given, "filePath"):
-        return [path]
-    from cairn.shell import patch
-
-    return patch.paths_in(text_at(given, "patchText"))
 
 
 def _note_tool(call: Call, payload: Json) -> None:

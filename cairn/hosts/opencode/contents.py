@@ -21,8 +21,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
-_MAX_DEPTH = 10
-
 
 def path_of(session: str) -> str:
     return paths.CONTENTS(name=word_after(" ", f" {session}"))
@@ -30,15 +28,10 @@ def path_of(session: str) -> str:
 
 def top_session(session: str) -> str:
     """For a subagent's session, the one that the user is in. Otherwise nothing."""
-    top = ""
+    ancestors: list[str] = []
     if os.path.isfile(database.path()):
-        source = Database()
-        for _ in range(_MAX_DEPTH):
-            found = source.session(top or session)
-            if not (found and found.parent):
-                break
-            top = found.parent
-    return top
+        errors.attempt("opencode", lambda: ancestors.extend(Database().ancestors(session)))
+    return ancestors[-1] if ancestors else ""
 
 
 def refreshed(session: str) -> str:

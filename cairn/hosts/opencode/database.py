@@ -47,6 +47,14 @@ class Database:
         found = self._rows("SELECT id, directory, coalesce(parent_id, '') FROM session WHERE id = ?", name)
         return Session(*found[0]) if found else None
 
+    def ancestors(self, name: str) -> list[str]:
+        """The sessions that started this one, the nearest first."""
+        found: list[str] = []
+        while (session := self.session(name)) and session.parent and session.parent not in found:
+            name = session.parent
+            found.append(name)
+        return found
+
     def last_messages(self) -> dict[str, float]:
         """By session, when its last message began."""
         return dict(self._rows("SELECT session_id, max(time_created) / 1000.0 FROM message GROUP BY session_id"))

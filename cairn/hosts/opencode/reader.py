@@ -21,7 +21,7 @@ from cairn.history.event import (
 )
 from cairn.history.reader import Reader, Turn
 from cairn.hosts.opencode import database
-from cairn.hosts.opencode.adapter import EDITING_TOOLS, edited_by
+from cairn.hosts.opencode.tools import EDITING_TOOLS, edited_by
 from cairn.shell import commits, failures
 from cairn.support import files
 from cairn.support.fastjson import dig, number_at, objects_at, strings_in, text_at
