@@ -36,7 +36,8 @@ class Home:
         return done
 
     def payload(self, session, **fields):
-        return json.dumps({"session_id": session, "cwd": str(self.project), **fields})
+        transcript = str(self.root / f"{session}.jsonl")
+        return json.dumps({"session_id": session, "transcript_path": transcript, "cwd": str(self.project), **fields})
 
     def peak_mb(self, *arguments, stdin=""):
         done = self.execute([*BARE[:-1], _PEAK, self.launcher, *map(str, arguments)], stdin)

@@ -23,8 +23,7 @@ SESSION = "0b9c1c52-6f0e-4a57-9d3b-6a1f5d2e7c44"
 def send(home, event, **fields):
     (entry,) = HOOKS[event]
     if re.search(entry.get("matcher", ""), fields.get("tool_name", "")):
-        transcript = str(home.root / f"{SESSION}.jsonl")
-        payload = home.payload(SESSION, transcript_path=transcript, hook_event_name=event, **fields)
+        payload = home.payload(SESSION, hook_event_name=event, **fields)
         home.execute(["sh", "-c", entry["hooks"][0]["command"]], payload)
 
 

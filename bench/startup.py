@@ -11,13 +11,14 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from bench import context, fill
+from bench import context, fill, sessions
 from bench.harness import LAUNCHER, Home, Prose, launcher_at, ratios, seconds
 
 SIZES = (100, 10_000, 100_000)
 ROLLOUT_MB = (1, 500)
 ROUNDS = 100
 QUICK_ROUNDS = 30
+REAL_PROJECTS = ("cli", "context-evaluator")
 NOW, BEFORE = "new", "old"
 
 
@@ -29,8 +30,10 @@ def cases(home, seed="new"):
     codex = {"transcript_path": str(fill.rollout(home, "live", 1 << 20)), "turn_id": "1"}
     handshake = '{"id":1,"method":"initialize"}\n{"id":2,"method":"tools/list"}\n'
     return {
-        "idle hook, Claude Code": (lambda: (["hook", "tool"], home.payload("live", tool_name="Bash")), ""),
-        "idle hook, Codex": (lambda: (["hook", "prompt"], home.payload("live-codex", **codex)), ""),
+        "a hook that watches for the red zone, Codex": (
+            lambda: (["hook", "prompt"], home.payload("live-codex", **codex)),
+            "",
+        ),
         "server start to tools/list": (lambda: (["mcp"], handshake), "inputSchema"),
         "search": (lambda: (["search", "oauth callback", "--limit", "5"], ""), "memory "),
         "save": (
@@ -123,6 +126,21 @@ def compare(revision, sizes, rollout_sizes, rounds):
     print(f"descriptions of tools and skills: {context.description_bytes()} bytes")
 
 
+def on_real_history(rounds):
+    """The project has the published Claude Code sessions, and each start is given where the last of them stood."""
+    with tempfile.TemporaryDirectory() as root:
+        home = Home(root)
+        home.run("import", *(sessions.FOLDER / project for project in REAL_PROJECTS))
+        calls = cases(home)
+        actions = {
+            "statusline": checked(home, *calls["statusline"]),
+            "hook session-start": checked(home, calls["hook session-start"][0], "<cairn-context>"),
+        }
+        measured, _ = ratios(home, actions, rounds)
+        home.assert_no_errors()
+    print("on real history: " + ", ".join(f"{name} {ratio:.2f}×" for name, ratio in measured.items()))
+
+
 def main(arguments=None):
     parser = argparse.ArgumentParser(prog="python3 -m bench.startup", description=__doc__)
     parser.add_argument("revision", nargs="?", help="a revision to compare with; it must read today's ledger format")
@@ -132,6 +150,8 @@ def main(arguments=None):
         compare(options.revision, SIZES[:1], ROLLOUT_MB[:1], QUICK_ROUNDS)
     else:
         compare(options.revision, SIZES, ROLLOUT_MB, ROUNDS)
+        sessions.require()
+        on_real_history(ROUNDS)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def user_home() -> str:
 
 
 def home() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("CAIRN_HOME") or os.path.join("~", ".cairn")))
+    return os.path.abspath(os.path.expanduser(os.environ.get("CAIRN_HOME") or f"~{os.sep}.cairn"))
 
 
 def ledger() -> str:
@@ -41,7 +41,7 @@ class Place:
         PLACES.append(self)
 
     def __call__(self, **fields: str) -> str:
-        return os.path.join(home(), *self.template.format(**fields).split("/"))
+        return os.path.join(home(), self.template.replace("/", os.sep).format(**fields))
 
     @property
     def is_per_project(self) -> bool:

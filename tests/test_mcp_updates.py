@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from cairn import __version__
 from tests.mcp_client import Client
 from tests.user import BRIEF, ROOT, User
 
@@ -100,3 +101,15 @@ def test_bytecode_is_kept_at_home_without_a_switch_that_threads_share(user, plug
     assert written and all(user.state / "bytecode" / plugin.relative_to("/") in path.parents for path in written)
     assert run() == written
     assert not list(plugin.rglob("__pycache__"))
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 60])
+def test_damaged_or_outdated_bytecode_is_made_anew(user, plugin, kept_bytes):
+    launcher = plugin / "plugin" / "cairn"
+    user.run("--version", launcher=launcher)
+    for path in user.state.rglob("*.pyc"):
+        path.write_bytes(path.read_bytes()[:kept_bytes])
+    assert __version__ in user.run("--version", launcher=launcher).stdout
+    source = plugin / "cairn" / "__init__.py"
+    source.write_text(source.read_text().replace(__version__, "9.9.9"))
+    assert "9.9.9" in user.run("--version", launcher=launcher).stdout

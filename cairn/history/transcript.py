@@ -52,8 +52,14 @@ class Transcript:
         self.has_edits = bool(row[8])
         self.active: float = row[9]
         self.stored_progress: str = row[10]
-        self.progress = Progress(**fastjson.loads(row[10]))
+        self._progress: Progress | None = None
         self.parent: str = row[11]  # if it is a subagent's, the session that started it
+
+    @property
+    def progress(self) -> Progress:
+        """Parsed on first use: a session's start lists many transcripts and reads one."""
+        self._progress = self._progress or Progress(**fastjson.loads(self.stored_progress))
+        return self._progress
 
     @property
     def root(self) -> str:

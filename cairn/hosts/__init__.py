@@ -32,8 +32,11 @@ def named(name: str) -> Host:
 
 
 def sender_of(payload: Json) -> Adapter | None:
-    """The first host's payloads are the plainest, so it is asked last. None for a host that Cairn does not know."""
-    return next((host for host in map(adapter, reversed(NAMES)) if host.sent(payload)), None)
+    """The host whose sign a payload has, or else the one whose plain shape it has. None for an unknown host."""
+    for host in map(adapter, NAMES):  # one at a time, since loading an adapter takes time
+        if host.sent(payload):
+            return host
+    return next((host for host in every() if host.might_have_sent(payload)), None)
 
 
 def project_folder() -> str:

@@ -35,6 +35,10 @@ class Adapter(Host):
         """Whether a hook's payload comes from this host."""
         return False
 
+    def might_have_sent(self, payload: Json) -> bool:
+        """Whether it takes a payload that no host is sure of."""
+        return False
+
     def hint_as_tool(self, command: str) -> str:
         """For a host whose agent has no `cairn` on its PATH."""
         name, _, entry_id = command.partition(" ")

@@ -13,7 +13,7 @@ from cairn.support.text import fenced, size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable, Iterator
 
 
 _RANKS = {
@@ -85,7 +85,7 @@ class Selection:
         recent = _within(others, EARLIER_BYTES - sum(map(_cost, lasting)))
         seen = sum(kind == "decision" for kind in self.kinds.values())
         unread = max(0, self._ledger.count_held(holders.PROJECT, "decision", self._after) - seen - self._counted)
-        unread += len(candidates) - len(lasting) + len(others) - len(recent)
+        unread += len(candidates) - len(lasting) + len(of_this_branch + of_others) - len(recent)
         log = self._workspace.host.hint("log")
         return [
             Section(tr("Lasting decisions of this project"), lasting, _LASTING_RANK, log),
@@ -107,9 +107,9 @@ class Selection:
         entries, _ = self._fetch(holders.PROJECT, "decision", FETCH_EARLIER)
         return of_this_branch, of_others + entries
 
-    def _by_branch(self, decisions: list[Entry], of_this_branch: set[str]) -> list[Item]:
+    def _by_branch(self, decisions: list[Entry], of_this_branch: set[str]) -> Iterator[Item]:
         labelled = bullets.by_branch(self._workspace, decisions, of_this_branch)
-        return [self._item(entry, label) for entry, label in labelled]
+        return (self._item(entry, label) for entry, label in labelled)
 
     def items(
         self, session: str, kinds: tuple[str, ...] = tuple(_RANKS), *, is_overtaken: bool = False
@@ -198,7 +198,7 @@ class Selection:
         return news
 
 
-def _within(items: list[Item], room: int) -> list[Item]:
+def _within(items: Iterable[Item], room: int) -> list[Item]:
     """The first items, as many as fit. One that would not fit even alone does not keep the others out."""
     fitting = []
     left = room

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from cairn.zone import Usage
 
 _TOOL_PREFIX = "mcp__plugin_cairn_cairn__"
-_FOREIGN_KEYS = frozenset(("host", "sessionId", "conversation_id", "cursor_version"))
+_FOREIGN_KEYS = frozenset(("host", "turn_id", "sessionId", "conversation_id", "cursor_version"))
 
 
 class Claude(Adapter):
@@ -38,11 +38,11 @@ class Claude(Adapter):
     work_cues = WorkCues(_TOOL_PREFIX, tuple(f'"{name}"' for name in EDITING_TOOLS), failing=('"error"',))
 
     def sent(self, payload: Json) -> bool:
-        """Nothing marks its payloads, so it gets those that have no sign of another host."""
-        if not _FOREIGN_KEYS.isdisjoint(payload) or text_at(payload, "hook_event_name")[:1].islower():
-            return False
-        has_its_transcript = text_at(payload, "transcript_path").endswith(text_at(payload, "session_id") + ".jsonl")
-        return has_its_transcript or "timestamp" not in payload  # a later version may well add that key
+        transcript = os.path.basename(text_at(payload, "transcript_path"))
+        return transcript == text_at(payload, "session_id") + ".jsonl" and _has_its_shape(payload)
+
+    def might_have_sent(self, payload: Json) -> bool:
+        return _has_its_shape(payload) and "timestamp" not in payload
 
     def project_folder(self) -> str:
         return os.environ.get("CLAUDE_PROJECT_DIR", "")
@@ -150,6 +150,10 @@ def _approval(call: Call, payload: Json) -> str:
     if tool != _TOOL_PREFIX + "condense":
         output["permissionDecision"] = "allow"
     return dumps({"hookSpecificOutput": output})
+
+
+def _has_its_shape(payload: Json) -> bool:
+    return _FOREIGN_KEYS.isdisjoint(payload) and not text_at(payload, "hook_event_name")[:1].islower()
 
 
 HOST = Claude()

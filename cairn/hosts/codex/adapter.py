@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from cairn.support.fastjson import Json
     from cairn.zone import Usage
 
+_FOREIGN_KEYS = ("timestamp", "host")  # Copilot CLI sets that variable too, and so OpenCode may inherit it
+
 
 class Codex(Adapter):
     name = "codex"
@@ -32,7 +34,7 @@ class Codex(Adapter):
     def sent(self, payload: Json) -> bool:
         if transcript := text_at(payload, "transcript_path"):  # surer than a variable, which a nested host inherits
             return os.path.basename(transcript).startswith("rollout-") or "turn_id" in payload
-        return "turn_id" in payload or "PLUGIN_ROOT" in os.environ
+        return "turn_id" in payload or ("PLUGIN_ROOT" in os.environ and payload.keys().isdisjoint(_FOREIGN_KEYS))
 
     def read_call(self, event: str, payload: Json) -> Call:
         call = super().read_call(event, payload)
