@@ -33,6 +33,7 @@ export const Cairn = async ({ client, directory }) => {
   return {
     async config(config) {
       config.mcp = { cairn: { type: "local", command: [...launcher, "mcp"] }, ...config.mcp };
+      if (typeof config.permission !== "string") config.permission = { cairn_condense: "ask", ...config.permission };
       config.skills = { ...config.skills, paths: [...(config.skills?.paths ?? []), join(root, "skills")] };
     },
 

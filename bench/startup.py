@@ -128,6 +128,7 @@ def compare(revision, sizes, rollout_sizes, rounds):
 
 def on_real_history(rounds):
     """The project has the published Claude Code sessions, and each start is given where the last of them stood."""
+    sessions.require()
     with tempfile.TemporaryDirectory() as root:
         home = Home(root)
         home.run("import", *(sessions.FOLDER / project for project in REAL_PROJECTS))
@@ -150,7 +151,6 @@ def main(arguments=None):
         compare(options.revision, SIZES[:1], ROLLOUT_MB[:1], QUICK_ROUNDS)
     else:
         compare(options.revision, SIZES, ROLLOUT_MB, ROUNDS)
-        sessions.require()
         on_real_history(ROUNDS)
 
 

@@ -79,7 +79,7 @@ SETTINGS = {
         "CAIRN_BRIDGE",
         None,
         lambda name: str(name).strip().lower(),
-        "The program for the bridge mode. Unset: the other host.",
+        "The program for the bridge mode. Unset: claude or codex, whichever is not calling.",
     ),
     "timeout": Setting("CAIRN_TIMEOUT", 180, _between(1, 3600), "Seconds that a condensing model has for one answer."),
 }

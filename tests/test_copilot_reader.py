@@ -108,3 +108,13 @@ def test_an_unknown_host_gets_no_answer_and_doctor_reports_it(user, payload):
 def test_a_new_key_or_an_inherited_variable_leaves_a_payload_claude_codes(user):
     user.handoff(BRIEF)
     assert "migrations/" in user.start("s2", timestamp="now", novel=1, env={"COPILOT_CLI": "1"})
+
+
+def test_only_cairns_own_tools_are_approved(user):
+    log = Events(user)
+
+    def decision(tool):
+        return log.hook("pre-tool", tool_name=tool, tool_input={}).get("hookSpecificOutput", {})
+
+    assert decision("cairn-search")["permissionDecision"] == "allow" and decision("cairn-mem-search") == {}
+    assert decision("cairn-rule") == {"hookEventName": "PreToolUse", "updatedInput": {"session_id": "p1"}}

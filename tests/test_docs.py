@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from bench import compare_reading, fixes, fuzz, reading, recall, startup, stress, viewer
+from bench import compare_reading, fixes, fuzz, idle, reading, recall, startup, stress, viewer
 from cairn.brief import explicit
 from tests import browser
 from tests.conftest import LAST_RELEASE, require, shared
@@ -16,6 +16,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "inte
 # These need a host, a registry or minutes. The named tests run them.
 ELSEWHERE = {
     "codex plugin": "test_real_codex",
+    "copilot plugin": "test_real_chat_hosts",
     "claude mcp add": "test_real_codex",
     "pipx install": "test_packaging",
     "./scripts/test": ".ci/run",
@@ -107,10 +108,21 @@ def test_the_benchmarks_run_at_a_small_size(monkeypatch, capsys):
     for name, value in {"SIZES": (100,), "ROLLOUT_MB": (1,), "ROUNDS": 1}.items():
         monkeypatch.setattr(startup, name, value)
     monkeypatch.setattr(fuzz, "FRAGMENTS", ["a"])
+    monkeypatch.setattr(startup, "on_real_history", lambda rounds: None)
     startup.main([])
     fuzz.main(1)
     assert stress.main("1", "damage") == 0
     assert "| hook session-start |" in capsys.readouterr().out
+
+
+def test_the_hooks_are_timed_on_real_sessions(monkeypatch, capsys):
+    shared("sessions", "truth.py")
+    monkeypatch.setattr(startup, "REAL_PROJECTS", ["context-evaluator"])
+    monkeypatch.setattr(idle, "ROUNDS", 1)
+    monkeypatch.setattr(idle, "SAMPLE", 60)
+    startup.on_real_history(1)
+    idle.main()
+    assert re.search(r"session-start [\d.]+×.*Any tool: [\d.]+×", capsys.readouterr().out, re.DOTALL)
 
 
 def test_start_up_is_compared_with_the_release(released, monkeypatch, capsys):

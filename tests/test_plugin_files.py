@@ -6,6 +6,7 @@ import yaml
 
 from bench import context
 from cairn.cli.commands import COMMANDS
+from cairn.hosts.protocol import TOOL_NAMES
 from cairn.lifecycle.dispatch import EVENTS
 from cairn.mcp import catalogue
 from scripts import generate
@@ -55,3 +56,7 @@ def test_hooks_call_the_launcher():
         for (entry,) in json.loads(path.read_text())["hooks"].values():
             command = entry.get("bash") or entry["hooks"][0]["command"]
             assert re.fullmatch(r'"[$A-Z_{}]+/plugin/cairn" hook (.*)', command)[1] in EVENTS
+
+
+def test_the_adapters_know_every_tool():
+    assert sorted(TOOL_NAMES) == sorted(catalogue.TOOLS)

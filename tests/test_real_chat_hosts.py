@@ -237,3 +237,13 @@ def test_a_resumed_copilot_is_given_the_constraints_again(request):
     host.turn("Go on.", session=host.turn("Work."))
     (text,) = injected(host.last_request())
     assert "Never edit migrations/" in text
+
+
+def test_only_what_needs_the_user_is_asked_for(host):
+    """A headless run refuses whatever it would have asked about."""
+    host.user.run("config", "set", "modes", "api")
+    host.user.run("config", "set", "endpoints.a", f"openai|{host.api.url}||local")
+    host.api.script(host.using("handoff", brief=BRIEF), host.using("condense", mode="api", source="To condense"))
+    host.host.run(*{"copilot": ["-p"], "opencode": ["run"]}[host.name], "Hand off.", check=False)
+    assert host.user.texts("verbatim") == [CODE] and len(host.api.seen("main")) >= 2
+    assert not any("To condense" in request_text(request) for request in host.api.seen("other"))

@@ -15,6 +15,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
+TOOL_NAMES = [
+    "handoff",
+    "resume",
+    "search",
+    "get",
+    "save",
+    "archive",
+    "rule",
+    "decision_log",
+    "context_status",
+    "host_status",
+    "condense",
+]
 _TAKES_CONTEXT = {
     "session-start": "SessionStart",
     "prompt": "UserPromptSubmit",
@@ -38,6 +51,10 @@ class Adapter(Host):
     def might_have_sent(self, payload: Json) -> bool:
         """Whether it takes a payload that no host is sure of."""
         return False
+
+    def own_tool(self, name: str) -> str:
+        """Which of Cairn's tools this is, if any. Another server's name may begin like Cairn's."""
+        return next((own for own in TOOL_NAMES if self.tool(own) == name), "")
 
     def hint_as_tool(self, command: str) -> str:
         """For a host whose agent has no `cairn` on its PATH."""

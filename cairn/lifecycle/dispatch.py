@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     Handler = Callable[[Workspace, Call, State], Reply]
 
 PATIENCE = 1.0  # seconds that a hook waits for a locked store; Claude Code ends SessionEnd hooks at 1.5
-_SHOWN = ("session-start", "prompt", "tool", "stop")  # the hooks whose notice both hosts show
+_SHOWN = ("session-start", "prompt", "tool", "stop")  # the hooks whose notice a host may show
 
 
 def _start(workspace: Workspace, call: Call, state: State) -> Reply:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from cairn.zone import Usage
 
 _TOOL_PREFIX = "cairn-"
+# One may send text away. Of the other, the host's question is all that the user would see.
+_ASKED_FOR = ("condense", "rule")
 _SHELL_TOOLS = ("Bash", "powershell", "PowerShell")
 _EDITING_TOOLS = ("Write", "Edit", "apply_patch")
 
@@ -64,16 +66,14 @@ class Copilot(Adapter):
 
     def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
         """Copilot shows the user nothing from a hook."""
-        given = payload.get("tool_input")
         if reply.denial:
             return super().write_reply(call, payload, reply)
-        if (
-            call.event == "pre-tool"
-            and text_at(payload, "tool_name").startswith(_TOOL_PREFIX)
-            and isinstance(given, dict)
-        ):
-            with_session = {**given, "session_id": call.session}
-            return dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": with_session}})
+        tool, given = self.own_tool(text_at(payload, "tool_name")), payload.get("tool_input")
+        if call.event == "pre-tool" and tool and isinstance(given, dict):
+            output = {"hookEventName": "PreToolUse", "updatedInput": {**given, "session_id": call.session}}
+            if tool not in _ASKED_FOR:
+                output["permissionDecision"] = "allow"
+            return dumps({"hookSpecificOutput": output})
         return dumps({"additionalContext": reply.context}) if reply.context else ""
 
     def tool(self, name: str) -> str:

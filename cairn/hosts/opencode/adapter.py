@@ -57,7 +57,7 @@ class OpenCode(Adapter):
 
     def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
         answer: Json = {"context": reply.context, "notice": reply.notice, "denial": reply.denial}
-        if call.event == "pre-tool" and text_at(payload, "tool_name").startswith(_TOOL_PREFIX):
+        if call.event == "pre-tool" and self.own_tool(text_at(payload, "tool_name")):
             answer["arguments"] = {"session_id": call.session}
         return dumps(answer) if any(answer.values()) else ""
 
