@@ -5,41 +5,27 @@ from __future__ import annotations
 import json
 import os
 import shlex
-import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.kit.installation import Installation
 from tests.kit.mock_anthropic import PROMPT_TOO_LONG, Json, MockAnthropic, Reply
 
 DUMMY_KEY = "dummy-key-for-the-local-mock"
 
 
-class Claude:
-    """One isolated installation. Nothing but PATH comes from the caller's environment."""
-
+class Claude(Installation):
     def __init__(
         self, binary: str | Path, root: str | Path, api: MockAnthropic, extra_env: dict[str, str] | None = None
     ) -> None:
-        self.binary = os.path.abspath(shutil.which(str(binary)) or binary)
-        self.root, self.api = Path(root).resolve(), api
-        self.home = self.root / "home"
-        self.config, self.project = self.home / ".claude", self.home / "project"
-        for folder in (self.config, self.project, self.root / "tmp"):
-            folder.mkdir(parents=True, exist_ok=True)
-        self.env = {
-            "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
-            "HOME": str(self.home),
+        super().__init__(binary, root, api, ".claude")
+        self.env |= {
             "CLAUDE_CONFIG_DIR": str(self.config),
-            "TMPDIR": str(self.root / "tmp"),
             "CLAUDE_CODE_TMPDIR": str(self.root / "tmp"),
-            "LANG": "C.UTF-8",
-            "TERM": "xterm-256color",
-            "SHELL": "/bin/bash",
             "ANTHROPIC_BASE_URL": api.url,
             "ANTHROPIC_API_KEY": DUMMY_KEY,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -58,22 +44,6 @@ class Claude:
                 }
             )
         )
-        subprocess.run(["git", "init", "-q", "-b", "main"], cwd=self.project, env=self.env, check=True)
-
-    def run(self, *args: str, check: bool = True, timeout: float = 60) -> subprocess.CompletedProcess[str]:
-        """Any CLI call, from the project folder."""
-        done = subprocess.run(
-            [self.binary, *args],
-            cwd=self.project,
-            env=self.env,
-            timeout=timeout,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-        )
-        if check and done.returncode:
-            raise RuntimeError(f"claude {args} exited {done.returncode}\n{done.stdout}{done.stderr}")
-        return done
 
     def ask(self, prompt: str, resume: str | None = None, *, args: tuple[str, ...] = ()) -> Json:
         """One print-mode turn. Returns the result object (session_id, result, is_error...)."""

@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import json
-import os
-import shutil
 import subprocess
-import sys
 import time
 import urllib.request
 from collections.abc import Iterator
@@ -14,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from tests.kit.installation import Installation
 from tests.kit.mock_chat import Json, MockChat
 
 # A phrase from the client's summary prompt. Check it first after a client upgrade.
@@ -21,24 +19,11 @@ COMPACT_MARKER = "context summarization"
 WINDOW, OUTPUT = 200_000, 8_000
 
 
-class OpenCode:
-    """One isolated installation. Nothing but PATH comes from the caller's environment."""
-
+class OpenCode(Installation):
     def __init__(self, binary: str | Path, root: str | Path, api: MockChat) -> None:
-        self.binary = os.path.abspath(shutil.which(str(binary)) or binary)
-        self.root, self.api = Path(root).resolve(), api
-        self.home = self.root / "home"
-        self.config, self.project = self.home / ".config/opencode", self.home / "project"
+        super().__init__(binary, root, api, ".config/opencode")
         self.database = self.home / ".local/share/opencode/opencode.db"
-        for folder in (self.config, self.project, self.root / "tmp"):
-            folder.mkdir(parents=True, exist_ok=True)
-        self.env = {
-            "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
-            "HOME": str(self.home),
-            "TMPDIR": str(self.root / "tmp"),
-            "LANG": "C.UTF-8",
-            "TERM": "xterm-256color",
-            "SHELL": "/bin/bash",
+        self.env |= {
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
@@ -61,22 +46,6 @@ class OpenCode:
                 },
             }
         )
-        subprocess.run(["git", "init", "-q", "-b", "main"], cwd=self.project, env=self.env, check=True)
-
-    def run(self, *args: str, check: bool = True, timeout: float = 90) -> subprocess.CompletedProcess[str]:
-        """Any CLI call, from the project folder."""
-        done = subprocess.run(
-            [self.binary, *args],
-            cwd=self.project,
-            env=self.env,
-            timeout=timeout,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-        )
-        if check and done.returncode:
-            raise RuntimeError(f"opencode {args} exited {done.returncode}\n{done.stdout}{done.stderr}")
-        return done
 
     def ask(self, prompt: str, resume: str | None = None) -> list[Json]:
         """One turn in a new process. Returns its events, each with a sessionID."""
