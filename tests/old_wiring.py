@@ -2,7 +2,13 @@
 
 import json
 
-SKILLS = ("cairn", "cairn-handoff", "cairn-resume", "cairn-help")
+# The words by which each skill is known, in its earlier and its later description.
+SKILLS = {
+    "cairn": ("hand off a 7-bucket brief before context degrades", "Use Cairn only on an explicit user request"),
+    "cairn-handoff": ("Author a 7-bucket handoff brief", "Save a 7-bucket brief through Cairn"),
+    "cairn-resume": ("Re-inject prior state from the Cairn ledger", "Restore Cairn context only when"),
+    "cairn-help": ("reference table of Cairn's trigger phrases", "Explain Cairn commands only when"),
+}
 MARK = "SAID-BY-THE-OLD-ONE"
 
 
@@ -40,9 +46,17 @@ def claude_settings(root):
     return {"statusLine": command(root, "cairn-statusline"), "hooks": hooks}
 
 
-def skills(folder):
-    for name in SKILLS:
-        put(folder / name / "SKILL.md", f"---\nname: {name}\ndescription: {MARK}\n---\nCall `decision_log`.\n")
+def skills(folder, wording=0):
+    for name, words in SKILLS.items():
+        put(folder / name / "SKILL.md", f"---\nname: {name}\ndescription: {words[wording]}, {MARK}\n---\nDo it.\n")
+
+
+def block(lines):
+    return f"# >>> cairn >>>\n{lines}# <<< cairn <<<\n"
+
+
+def source_line(script):
+    return f'[ -f "{script}" ] && . "{script}"\n'
 
 
 def in_codex(home, root):
@@ -55,4 +69,4 @@ def in_codex(home, root):
 def in_shell(home, root):
     function = f'cairn() {{\n  WATCH="{root}/dist/bin/cairn-codex-watch.js"\n  echo {MARK}\n}}\n'
     script = put(home / ".config" / "cairn" / "cairn.sh", function)
-    append(home / ".bashrc", f'# >>> cairn >>>\n[ -f "{script}" ] && . "{script}"\n# <<< cairn <<<\n')
+    append(home / ".bashrc", block(source_line(script)))

@@ -7,17 +7,18 @@ import random
 import shutil
 import sqlite3
 import subprocess
+import textwrap
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from cairn.install.predecessor import json_text, toml_text
+from cairn.install.predecessor import json_text, remnant, shell, toml_text
 from tests import old_ledger, old_wiring
 from tests.kit.mock_anthropic import Reply, ToolCall, request_text
 from tests.kit.mock_responses import call, flatten, say
-from tests.old_wiring import MARK, put
-from tests.user import LAUNCHER, injected
+from tests.old_wiring import MARK, block, put, source_line
+from tests.user import LAUNCHER, ROOT, injected
 
 DECISION = "Queue jobs in Postgres"
 
@@ -93,8 +94,8 @@ def test_from_1_4_in_both_real_hosts_to_our_tools_and_its_decisions(claude, make
     user.run("doctor")
     assert "server.js" not in claude.run("mcp", "list").stdout
     assert (codex.codex_home / "config.toml").read_text().startswith(own_config)
-    shell = ["bash", "-c", '. ~/.bashrc; PATH="$HOME/.local/bin:$PATH"; cairn log']
-    assert DECISION in subprocess.run(shell, env=user.env, cwd=user.project, capture_output=True, text=True).stdout
+    bash = ["bash", "-c", '. ~/.bashrc; PATH="$HOME/.local/bin:$PATH"; cairn log']
+    assert DECISION in subprocess.run(bash, env=user.env, cwd=user.project, capture_output=True, text=True).stdout
     user.run("uninstall")
     left = json.loads((claude.config / "settings.json").read_text())
     assert {key: value for key, value in left.items() if value != {}} == {"env": {"MINE": "1"}}
@@ -232,6 +233,187 @@ def test_a_ledger_elsewhere_whose_tables_are_only_in_the_write_ahead_log(user):
         user.run("install", "--yes")
     assert DECISION in user.texts("decision")
     assert (user.home / ".codex" / "config.toml").read_text() == ""
+
+
+def registration(ledger):
+    server = {"command": "node", "args": ["/old/dist/server.js"], "env": {"CAIRN_DB": str(ledger)}}
+    return {"mcpServers": {"cairn": server}}
+
+
+def test_only_this_projects_and_the_users_ledgers_are_imported_and_the_others_are_named(user):
+    ledgers = {name: user.home / f"{name}.sqlite" for name in ("other", "ours", "users")}
+    for name, path in ledgers.items():
+        old_ledger.write(path)
+        user.sql(f"UPDATE decisions SET decision = 'Of {name}', decision_id = '{name}' WHERE decision_id = 'd3'", path)
+    projects = {
+        str(user.repository("other")): registration(ledgers["other"]),
+        str(user.repository("sharing")): registration(ledgers["users"]),
+        str(user.project): registration(ledgers["ours"]),
+    }
+    put(user.home / ".claude.json", json.dumps({"projects": projects, **registration(ledgers["users"])}))
+    said = user.run("install", "--yes").stdout
+    assert set(user.texts("decision")) == {DECISION, "Of ours", "Of users"}
+    assert said.count("cairn import") == 1 and f"cairn import {ledgers['other']}" in said
+
+
+def test_the_users_own_skills_and_copies_of_ours_stay(user):
+    own = "Write a 7-bucket brief. Call `context_status` and `decision_log`, then run make lint."
+    for name in old_wiring.SKILLS:
+        put(user.home / ".claude" / "skills" / name / "SKILL.md", own)
+    for name, ours in zip(old_wiring.SKILLS, ("continuity", "handoff", "resume", "help")):
+        shutil.copytree(ROOT / "skills" / ours, user.home / ".agents" / "skills" / name)
+    assert remains(user) == []
+    user.run("install", "--yes")
+    assert len(list(user.home.glob(".*/skills/cairn*/SKILL.md"))) == 8
+
+
+def test_a_host_that_is_not_on_path_is_named_before_the_question_and_at_the_end(claude):
+    old_wiring.in_codex(claude.home, "/old")
+    warning = "until `codex` is on PATH and you run `cairn install` again"
+    assert warning in claude.user.run("install", code=1).stdout
+    said = claude.user.run("install", "--yes").stdout
+    *_, last_but_one, last = said.splitlines()
+    assert warning in last_but_one and "only in Claude Code" in last
+    assert "Done" not in said and "`claude` is on PATH" not in said
+
+
+def test_the_users_lines_in_the_block_stay_and_an_if_is_not_left_empty(user, old):
+    line = source_line(user.home / ".config" / "cairn" / "cairn.sh")
+    bashrc = put(user.home / ".bashrc", f"if command -v node; then\n{block(line)}fi\n")
+    zshrc = put(user.home / ".zshrc", "\ufeff" + block(f"export A=1\n{line}alias mine=ls\n"))
+    user.run("install", "--yes")
+    assert bashrc.read_text() == "if command -v node; then\n:\nfi\n"
+    assert zshrc.read_text() == "\ufeffexport A=1\nalias mine=ls\n"
+
+
+def test_a_line_of_the_block_that_the_user_extended_is_left_to_them(user, old):
+    text = block(". ~/.config/cairn/cairn.sh && export MINE=1\n")
+    zshrc = put(user.home / ".zshrc", text)
+    assert str(zshrc) in user.run("install", "--yes", code=1).stderr
+    assert zshrc.read_text() == text
+
+
+def test_a_start_up_file_does_what_it_did_wherever_the_block_stood(tmp_path):
+    surroundings = [
+        ("", ""),
+        ("if true; then\n", "fi\n"),
+        ("if true\nthen # why\n\n# more\n", "fi\n"),
+        ("if false; then echo no\nelse\n", "fi\n"),
+        ("for a in 1; do\n", "done\n"),
+        ("f() {\n", "}\nf\n"),
+        ("(\n", ")\n"),
+        ("case a in\na)\n", ";;\nesac\n"),
+        ("false &&\n", "echo next\n"),
+        ("true ||\n", "echo next\n"),
+    ]
+    chance = random.Random(1)
+
+    def surrounded(text):
+        before, after = chance.choice(surroundings)
+        return before + text + chance.choice(["", "echo mine\n"]) + after
+
+    def output(text):
+        done = subprocess.run(["bash", "-c", text + "echo end"], env={"PATH": os.defpath}, capture_output=True)
+        assert done.returncode == 0, text
+        return done.stdout
+
+    for _ in range(100):
+        text = surrounded(block(surrounded(source_line(tmp_path / "cairn" / "cairn.sh"))))
+        if chance.random() < 0.5:
+            text = textwrap.indent(text, "  ")
+        cut = shell.POSIX_BLOCK.cut(text)
+        assert "cairn" not in cut and output(cut) == output(text)
+
+
+@pytest.mark.parametrize(
+    "folder", ["Documents/PowerShell", "Documents/WindowsPowerShell", "OneDrive - Firma/Dokumente/PowerShell"]
+)
+def test_a_powershell_profile(user, folder):
+    function = 'function cairn {\n  $WATCH = "C:\\old\\cairn-codex-watch.js"\n  switch ($cmd) {\n  }\n}\n'
+    mine = "function mine {\n  ls\n}\n"
+    text = f"$A = 1\n{block(function + mine)}"
+    profile = put(user.home / folder / "profile.ps1", text.replace("\n", "\r\n"))
+    user.run("install", "--yes")
+    assert profile.read_bytes().decode() == f"$A = 1\n{mine}".replace("\n", "\r\n")
+
+
+@pytest.mark.parametrize(
+    ("server", "is_old"),
+    [
+        ({"command": "cairn"}, True),
+        ({"command": "/opt/npm/bin/cairn", "args": []}, True),
+        ({"command": "C:\\npm\\cairn.cmd"}, True),
+        ({"command": "/opt/bin/cairn", "args": ["]", "mcp"]}, False),
+        ({"command": "/opt/cairn/my-wrapper"}, False),
+    ],
+)
+def test_a_server_that_is_registered_by_the_name_that_npm_linked(user, server, is_old):
+    table = "".join(f"{key} = {json.dumps(value)}\n" for key, value in server.items())
+    configs = [
+        put(user.home / ".codex" / "config.toml", f"[mcp_servers.cairn]\n{table}"),
+        put(user.home / ".claude.json", json.dumps({"mcpServers": {"cairn": server}})),
+        put(user.project / ".mcp.json", json.dumps({"mcpServers": {"cairn": server}})),
+    ]
+    assert len(remains(user)) == 3 * is_old
+    user.run("install", "--yes")
+    assert ["cairn" in config.read_text() for config in configs] == [not is_old] * 3
+
+
+def test_a_projects_own_wiring(user):
+    old_wiring.in_codex(user.project, "/old")
+    old_wiring.skills(user.project / ".claude" / "skills", wording=1)
+    settings = [user.project / ".claude" / name for name in ("settings.json", "settings.local.json")]
+    for path in settings:
+        put(path, json.dumps({"model": "mine", **old_wiring.claude_settings("/old")}))
+    # Somebody's own plugin, which is not 1.4's checkout.
+    put(user.project / ".claude-plugin" / "plugin.json", '{"name": "mine", "args": ["dist/server.js"]}')
+    user.run("install", "--yes")
+    assert (user.project / ".codex" / "config.toml").read_text() == ""
+    assert [path.read_text() for path in settings] == ['{"model": "mine"}'] * 2
+    assert list(user.project.rglob("SKILL.md")) == []
+
+
+@pytest.mark.parametrize(("has_git", "subfolder"), [(True, ""), (True, "dist"), (False, ""), (False, "dist")])
+def test_the_checkout_of_1_4_is_no_project(user, old, has_git, subfolder):
+    for host_folder in (".claude", ".agents"):
+        old_wiring.skills(old / host_folder / "skills")
+    if has_git:
+        user.git("init", "-q", cwd=old)
+    assert "run `cairn import" in user.run("install", "--yes", cwd=old / subfolder).stdout
+    assert len(list(old.glob(".*/skills/*/SKILL.md"))) == 8
+    assert user.texts("decision", cwd=old / subfolder) == [] and remains(user) == []
+
+
+def test_a_skills_folder_that_is_a_link_into_the_checkout_is_left_to_the_user(user, old):
+    (user.home / ".claude" / "skills").symlink_to(old / "skills")
+    assert ".claude/skills/cairn/SKILL.md" in user.run("install", "--yes", code=1).stderr
+    assert len(list(old.glob("skills/*/SKILL.md"))) == 4
+
+
+def test_nothing_is_imported_into_our_own_checkout(user, old):
+    checkout = user.repository("new cairn")
+    for name in ("cairn", "plugin"):
+        shutil.copytree(ROOT / name, checkout / name, ignore=shutil.ignore_patterns("__pycache__"))
+    said = user.run("install", "--dry-run", cwd=checkout, launcher=checkout / "plugin" / "cairn").stdout
+    assert "run `cairn import" in said and "Import the ledger" not in said
+
+
+@pytest.mark.parametrize(
+    ("read_only", "left"),
+    [("", []), ("cairn.sh", ["text"]), (".", ["text", "file"]), ("cairn-help", ["skill"])],
+)
+def test_what_is_read_only_is_left_to_the_user(tmp_path, monkeypatch, read_only, left):
+    """`os.access` is replaced, because root may write to anything."""
+    script = str(put(tmp_path / "cairn.sh", "old"))
+    old_wiring.skills(tmp_path)
+    locked = str(tmp_path / read_only) if read_only else None
+    monkeypatch.setattr(os, "access", lambda path, mode: path != locked)
+    found = [
+        *remnant.in_text(script, "text", lambda text: ""),
+        remnant.whole_file(script, "file"),
+        *remnant.skills(str(tmp_path)),
+    ]
+    assert len(found) == 6 and [each.what for each in found if not each.remove] == left
 
 
 def random_value(chance, depth):

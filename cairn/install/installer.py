@@ -26,12 +26,13 @@ def install(steps: Steps, only: str | None, plan: replacement.Plan) -> None:
     for wiring in chosen:
         wiring.install(steps)
     _provide_packages(steps)
+    replacement.warn_of_hosts_off_path(steps, plan)
     if plan.remnants and not steps.dry_run:
         replacement.check_gone(only)
     if not chosen:
         steps.say(tr("No host was found on PATH. Install one, then run `cairn install` again."))
     elif not steps.dry_run:
-        steps.say(tr("Done. Cairn works from your next session."))
+        steps.say(_last_word(chosen, plan))
 
 
 def uninstall(steps: Steps, only: str | None, *, purge: bool) -> None:
@@ -49,6 +50,13 @@ def uninstall(steps: Steps, only: str | None, *, purge: bool) -> None:
     steps.do(tr("Remove Cairn's program files"), removal.remove_program)
     if not purge:
         steps.say(tr("Your data stays in {path}; --purge erases it.", path=paths.home()))
+
+
+def _last_word(chosen: list[Wiring], plan: replacement.Plan) -> str:
+    if plan.hosts_off_path():
+        titles = ", ".join(wiring.title for wiring in chosen)
+        return tr("Cairn works from your next session, but only in {hosts}.", hosts=titles)
+    return tr("Done. Cairn works from your next session.")
 
 
 def _provide_packages(steps: Steps) -> None:

@@ -16,7 +16,8 @@ from cairn.hosts.claude.wiring import WIRING
 from cairn.hosts.wiring import MARKETPLACE, PLUGIN
 from cairn.i18n import tr
 from cairn.install.predecessor import json_text, remnant
-from cairn.install.predecessor.remnant import Remnant
+from cairn.install.predecessor.remnant import Ledger, Remnant
+from cairn.project import Project
 from cairn.support import files
 from cairn.support.fastjson import dig, objects_at, strings_in, text_at
 
@@ -31,16 +32,17 @@ _COMMAND = re.compile(rf"(?:\w+=\S+ )*(?:{_NODE})?(?:{_FOLDER}){_SCRIPT}\.js[\"'
 _SETTINGS_FILES = ("settings.json", "settings.local.json")
 
 
-def remnants(project: str) -> Iterator[Remnant]:
-    for root in (folder(), os.path.join(project, ".claude")):
+def remnants(project: Project) -> Iterator[Remnant]:
+    for root in (folder(), os.path.join(project.worktree, ".claude")):
         for name in _SETTINGS_FILES:
             yield from _commands(os.path.join(root, name))
         yield from remnant.skills(os.path.join(root, "skills"))
     if _COMMAND.fullmatch(settings.wrapped_command()):
         changes = (paths.STATUS_LINE_SCRIPT(), paths.SETTINGS_BEFORE(name="claude"), settings.path())
         yield Remnant(paths.STATUS_LINE_SCRIPT(), tr("status line"), settings.drop_wrapped_command, changes)
-    yield from _servers(os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or paths.user_home(), ".claude.json"))
-    yield from _servers(os.path.join(project, ".mcp.json"))
+    user_folder = os.environ.get("CLAUDE_CONFIG_DIR") or paths.user_home()
+    yield from _servers(os.path.join(user_folder, ".claude.json"), project)
+    yield from _servers(os.path.join(project.worktree, ".mcp.json"), project)
     yield from _plugin()
 
 
@@ -80,18 +82,22 @@ def _is_old_command(entry: object) -> bool:
     return bool(_COMMAND.fullmatch(text_at(entry, "command").strip()))
 
 
-def _servers(path: str) -> Iterator[Remnant]:
+def _servers(path: str, project: Project) -> Iterator[Remnant]:
     content = _parsed(remnant.read(path))
-    ledgers = [text_at(content, *map(str, route), "env", "CAIRN_DB") for route in _registrations(content)]
-    ledger = next(filter(None, ledgers), "")
-    yield from remnant.in_text(path, tr("MCP server"), partial(_cut, _registrations), ledger)
+    ledgers = []
+    for route in _registrations(content):
+        keys = [str(key) for key in route]
+        is_another_projects = keys[0] == "projects" and not project.includes(keys[1])
+        ledgers.append(Ledger(text_at(content, *keys, "env", "CAIRN_DB"), is_another_projects))
+    yield from remnant.in_text(path, tr("MCP server"), partial(_cut, _registrations), ledgers)
 
 
 def _registrations(content: dict[str, Any]) -> Iterator[Route]:
     scopes = [(), *(("projects", name) for name in _object_at(content, "projects"))]
     for scope in scopes:
         route = (*scope, "mcpServers", "cairn")
-        if any(map(remnant.SERVER_SCRIPT.search, strings_in(dig(content, *route)))):
+        server = dig(content, *route)
+        if remnant.is_old_server(text_at(server, "command"), list(strings_in(dig(server, "args")))):
             yield route
 
 

@@ -12,31 +12,30 @@ from cairn.hosts.codex.wiring import WIRING
 from cairn.hosts.wiring import MARKETPLACE, PLUGIN
 from cairn.i18n import tr
 from cairn.install.predecessor import remnant, toml_text
-from cairn.install.predecessor.remnant import Remnant
+from cairn.install.predecessor.marked_block import MarkedBlock
+from cairn.install.predecessor.remnant import Ledger, Remnant
+from cairn.project import Project
 
 _SERVER = ("mcp_servers", "cairn")
+_INSTRUCTIONS = MarkedBlock(
+    begin="<!-- cairn:begin -->", end="<!-- cairn:end -->", holding="decision_log", what_stays=lambda before, inside: ""
+)
 
 
-def remnants(project: str) -> Iterator[Remnant]:
-    for root in (settings.folder(), os.path.join(project, ".codex")):
+def remnants(project: Project) -> Iterator[Remnant]:
+    for root in (settings.folder(), os.path.join(project.worktree, ".codex")):
         yield from _server(os.path.join(root, "config.toml"))
-    yield from remnant.fenced(
-        os.path.join(settings.folder(), "AGENTS.md"),
-        tr("instructions"),
-        begin="<!-- cairn:begin -->",
-        end="<!-- cairn:end -->",
-        holding="decision_log",
-    )
-    for root in (paths.user_home(), project):
+    yield from _INSTRUCTIONS.remnants(os.path.join(settings.folder(), "AGENTS.md"), tr("instructions"))
+    for root in (paths.user_home(), project.worktree):
         yield from remnant.skills(os.path.join(root, ".agents", "skills"))
     yield from _plugin()
 
 
 def _server(path: str) -> Iterator[Remnant]:
     table = toml_text.table(remnant.read(path), *_SERVER)
-    if remnant.SERVER_SCRIPT.search(table):
-        ledger = toml_text.string_named("CAIRN_DB", table)
-        yield from remnant.in_text(path, tr("MCP server"), lambda text: toml_text.without(text, *_SERVER), ledger)
+    if remnant.is_old_server(toml_text.string_named("command", table), toml_text.strings_named("args", table)):
+        ledgers = [Ledger(toml_text.string_named("CAIRN_DB", table))]
+        yield from remnant.in_text(path, tr("MCP server"), lambda text: toml_text.without(text, *_SERVER), ledgers)
 
 
 def _plugin() -> Iterator[Remnant]:

@@ -4,17 +4,31 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
 from cairn.i18n import tr
 from cairn.support import files
+from cairn.support.fastjson import strings_in
 
-SERVER_SCRIPT = re.compile(r"dist[/\\]+server\.js")
-_SKILLS = ("cairn", "cairn-handoff", "cairn-resume", "cairn-help")
-_SKILL_WORDS = re.compile(r"decision_log|context_status|7-bucket")
+_SERVER_SCRIPT = re.compile(r"dist[/\\]+server\.js")
+# A few words from each skill's description, in its two wordings. The tools' names would not do: they are ours too.
+_SKILL_WORDS = {
+    "cairn": ("7-bucket brief before context degrades", "Use Cairn only on an explicit user request"),
+    "cairn-handoff": ("Author a 7-bucket handoff brief", "Save a 7-bucket brief through Cairn"),
+    "cairn-resume": ("Re-inject prior state from the Cairn ledger", "Restore Cairn context only when"),
+    "cairn-help": ("table of Cairn's trigger phrases", "Explain Cairn commands only when"),
+}
+
+
+class Ledger(NamedTuple):
+    """Where a registration tells 1.4 to keep its ledger."""
+
+    path: str
+    is_another_projects: bool = False
 
 
 @dataclass(frozen=True)
@@ -23,7 +37,8 @@ class Remnant:
     what: str
     remove: Callable[[], object] | None  # None where only the user can take it out
     changes: tuple[str, ...] = ()  # the files to back up first
-    ledger: str = ""  # where it tells 1.4 to keep its ledger
+    ledgers: Sequence[Ledger] = ()
+    host: str = ""  # empty for the shell's
 
     def __str__(self) -> str:
         return f"{self.path}: {self.what}"
@@ -34,16 +49,16 @@ def read(path: str) -> str:
     return files.read_bytes(path).decode("utf-8", "surrogateescape")
 
 
-def in_text(path: str, what: str, cut: Callable[[str], str], ledger: str = "") -> Iterator[Remnant]:
+def in_text(path: str, what: str, cut: Callable[[str], str], ledgers: Sequence[Ledger] = ()) -> Iterator[Remnant]:
     """A remnant, if `cut` finds something to take out of the file."""
     text = read(path)
     if cut(text) == text:
         return
     target = os.path.realpath(path)  # a link into somebody's dotfiles stays a link
     if os.access(target, os.W_OK) and os.access(os.path.dirname(target), os.W_OK):
-        yield Remnant(path, what, partial(_rewrite, target, cut), (target,), ledger)
+        yield Remnant(path, what, partial(_rewrite, target, cut), (target,), ledgers)
     else:
-        yield Remnant(path, what, None, ledger=ledger)
+        yield Remnant(path, what, None, ledgers=ledgers)
 
 
 def whole_file(path: str, what: str) -> Remnant:
@@ -52,33 +67,39 @@ def whole_file(path: str, what: str) -> Remnant:
     return Remnant(path, what, partial(files.remove, path), (path,))
 
 
-def fenced(path: str, what: str, *, begin: str, end: str, holding: str) -> Iterator[Remnant]:
-    """A block between two marker lines. Other tools of this name use the same markers, so its content counts too."""
-    inside = rf"(?:(?!{begin}|{end}).)*"
-    opening = rf"{begin}(?={inside}(?:{holding}))"
-    block = re.compile(rf"(?:^\r?\n)?{opening}{inside}{end}(?:\r?\n)?", re.DOTALL | re.MULTILINE)
-    yield from in_text(path, what, partial(block.sub, ""))
-    if re.search(opening, block.sub("", read(path)), re.DOTALL):
-        yield Remnant(path, tr("a block without its end marker"), None)
-
-
 def skills(root: str) -> Iterator[Remnant]:
-    for name in _SKILLS:
+    for name, wordings in _SKILL_WORDS.items():
         folder = os.path.join(root, name)
         path = os.path.join(folder, "SKILL.md")
-        if not _SKILL_WORDS.search(read(path)):
+        text = read(path)
+        if not any(words in text for words in wordings):
             continue
         if os.path.islink(folder):
             yield whole_file(folder, tr("skill"))
-        elif os.access(folder, os.W_OK):
+        elif os.access(folder, os.W_OK) and not is_in_old_checkout(folder):
             yield Remnant(path, tr("skill"), partial(_remove_skill, path), (path,))
         else:
             yield Remnant(path, tr("skill"), None)
 
 
+def is_old_server(command: str, arguments: Sequence[str]) -> bool:
+    """After `npm link` it is plain `cairn`. Our own command is a server only as `cairn mcp`."""
+    if any(map(_SERVER_SCRIPT.search, [command, *arguments])):
+        return True
+    program = PureWindowsPath(command).name  # splits at either kind of slash
+    return program in ("cairn", "cairn.cmd") and "mcp" not in arguments
+
+
 def is_old_plugin(folder: str) -> bool:
-    manifest = Path(folder, ".claude-plugin", "plugin.json")
-    return bool(folder and SERVER_SCRIPT.search(read(str(manifest))))
+    if not folder:
+        return False
+    manifest = files.read_object(os.path.join(folder, ".claude-plugin", "plugin.json"))
+    return manifest.get("name") == "cairn" and any(map(_SERVER_SCRIPT.search, strings_in(manifest)))
+
+
+def is_in_old_checkout(folder: str) -> bool:
+    real = Path(os.path.realpath(folder))
+    return any(is_old_plugin(str(each)) for each in (real, *real.parents))
 
 
 def _rewrite(path: str, cut: Callable[[str], str]) -> None:

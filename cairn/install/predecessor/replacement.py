@@ -5,16 +5,17 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from cairn import hosts, paths, project
 from cairn.errors import CairnError
 from cairn.hosts.steps import Steps
+from cairn.hosts.wiring import Wiring, wirings
 from cairn.i18n import tr
 from cairn.install.predecessor import claude, codex, shell
 from cairn.install.predecessor.backup import Backup
-from cairn.install.predecessor.remnant import Remnant
+from cairn.install.predecessor.remnant import Remnant, is_in_old_checkout
 from cairn.ledger import legacy
 from cairn.manage import ledger_files
 from cairn.system import relaunch
@@ -30,14 +31,19 @@ class Plan:
     ledgers_to_import: list[str] = field(default_factory=list)
     ledgers_left: list[str] = field(default_factory=list)
 
+    def hosts_off_path(self) -> list[Wiring]:
+        """Those that have 1.4, and cannot be given this Cairn in its place."""
+        names = {remnant.host for remnant in self.remnants}
+        return [wiring for name, wiring in wirings().items() if name in names and not wiring.path]
+
 
 def find(only: str | None = None) -> list[Remnant]:
     """In the user's own settings and in this project's. It reads files, and starts no host."""
-    worktree = _here().worktree
+    here = _here()
     found: list[Remnant] = []
     for name, finder in _FINDERS.items():
         if only in (None, name):
-            found += finder(worktree)
+            found += [replace(remnant, host=name) for remnant in finder(here)]
     found += shell.remnants()
     # The project may be the home folder, and PATH may name a folder twice.
     return list({_identity(remnant): remnant for remnant in found}.values())
@@ -46,23 +52,37 @@ def find(only: str | None = None) -> list[Remnant]:
 def propose(steps: Steps, only: str | None, agrees: Callable[[str], bool]) -> Plan:
     """Changes nothing. Raises unless the user agrees, as the two cannot work side by side."""
     remnants = find(only)
+    plan = Plan(remnants)
     if not any(remnant.remove for remnant in remnants):
-        return Plan(remnants)
+        return plan
     steps.say(tr("Cairn 1.4 is installed here:"))
     for remnant in remnants:
         steps.say(f"  {remnant}")
+    warn_of_hosts_off_path(steps, plan)
     if not agrees(tr("Replace it? Each file is backed up first.")):
         raise CairnError(
             tr("Nothing was changed. To replace Cairn 1.4, answer yes at a terminal, or run `cairn install --yes`.")
         )
-    plan = Plan(remnants)
-    for path in _ledgers(remnants):
+    named = [ledger for remnant in remnants for ledger in remnant.ledgers]
+    offered = _ledgers([ledger.path for ledger in named if not ledger.is_another_projects] + _usual_ledgers())
+    for path in offered:
         question = tr("Import its ledger {path} into the project {folder}?", path=path, folder=_here().worktree)
         if _is_in_a_project() and agrees(question):
             plan.ledgers_to_import.append(path)
         else:
             plan.ledgers_left.append(path)
+    plan.ledgers_left.extend(path for path in _ledgers([ledger.path for ledger in named]) if path not in offered)
     return plan
+
+
+def warn_of_hosts_off_path(steps: Steps, plan: Plan) -> None:
+    for wiring in plan.hosts_off_path():
+        warning = tr(
+            "{host} gets nothing in place of Cairn 1.4 until `{program}` is on PATH and you run `cairn install` again.",
+            host=wiring.title,
+            program=wiring.program,
+        )
+        steps.say(f"! {warning}")
 
 
 def carry_out(steps: Steps, plan: Plan) -> None:
@@ -95,16 +115,23 @@ def _identity(remnant: Remnant) -> tuple[str, str, str]:
     return os.path.realpath(folder), name, remnant.what
 
 
-def _ledgers(remnants: list[Remnant]) -> list[str]:
+def _usual_ledgers() -> list[str]:
     """1.4 knows CAIRN_DB, but not CAIRN_HOME."""
-    named = [os.path.expandvars(remnant.ledger) for remnant in remnants if remnant.ledger]
-    usual = os.path.join(paths.user_home(), ".cairn", "cairn.sqlite")
-    candidates = dict.fromkeys(map(os.path.realpath, [*named, usual, paths.ledger()]))
-    return [path for path in candidates if legacy.is_ledger(path)]
+    return [os.path.join(paths.user_home(), ".cairn", "cairn.sqlite"), paths.ledger()]
+
+
+def _ledgers(candidates: list[str]) -> list[str]:
+    """Those that are ledgers of 1.4, each once."""
+    real = dict.fromkeys(os.path.realpath(os.path.expandvars(path)) for path in candidates if path)
+    return [path for path in real if legacy.is_ledger(path)]
 
 
 def _here() -> project.Project:
-    return project.of_command(os.getcwd())
+    """1.4's checkout is no project, any more than the home folder is: the skills in it are its source."""
+    found = project.of_command(os.getcwd())
+    if is_in_old_checkout(found.worktree):
+        return project.of_command(paths.user_home())
+    return found
 
 
 def _is_in_a_project() -> bool:

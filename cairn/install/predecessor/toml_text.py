@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 _STRING = r'"(?:\\.|[^"\\\n])*"' + r"|'[^'\n]*'"
@@ -27,9 +28,22 @@ def string_named(name: str, statements: str) -> str:
     found = re.search(rf"\b{name}[\"']?\s*=\s*({_STRING})", statements)
     if not found:
         return ""
-    if found[1].startswith("'"):
-        return found[1][1:-1]
-    return re.sub(r'\\([\\"])', r"\1", found[1][1:-1])
+    return _unquoted(found[1])
+
+
+def strings_named(name: str, statements: str) -> list[str]:
+    """Those of an array."""
+    opening = re.search(rf"\b{name}[\"']?\s*=\s*\[", statements)
+    if not opening:
+        return []
+    tokens = takewhile(lambda token: token != "]", _TOKEN.findall(statements, opening.end()))
+    return [_unquoted(token) for token in tokens if token[0] in "\"'"]
+
+
+def _unquoted(string: str) -> str:
+    if string.startswith("'"):
+        return string[1:-1]
+    return re.sub(r'\\([\\"])', r"\1", string[1:-1])
 
 
 def without(text: str, *key: str) -> str:
