@@ -1,7 +1,10 @@
 """The tools, called as Cairn 1.4's were."""
 
+import json
+
 import pytest
 
+from tests import old_ledger
 from tests.test_condense import SOURCE, api  # noqa: F401
 from tests.test_mcp_stuck import NOTE
 
@@ -82,6 +85,64 @@ def test_a_superseded_decision_is_only_history(user):
     }
     injection = user.start("s2")
     assert "Use SQS" in injection and "Use Redis" not in injection
+
+
+OLD = {"decisionId": "x1", "decision": "Use Postgres", "rationale": "cheap", "status": "superseded"}
+NEW = {"decisionId": "x2", "decision": "Use Postgres", "rationale": "safe", "status": "proposed", "supersedes": "x1"}
+BETWEEN = {"decisionId": "y", "decision": "Use Redis", "supersedes": "x1"}
+
+
+@pytest.mark.parametrize(
+    "decisions",
+    [[OLD, NEW], [NEW, OLD], [{**OLD, "status": "accepted"}, BETWEEN, {**NEW, "supersedes": "y"}]],
+    ids=["after", "before", "there and back"],
+)
+def test_a_standing_decision_wins_over_a_superseded_one_in_the_same_words(user, decisions):
+    decide(user, *decisions)
+    row = logged(user)["Use Postgres"]
+    assert (row["status"], row["rationale"], user.texts("decision")) == ("proposed", "safe", ["Use Postgres"])
+    decide(user, {"decision": "Use SQS", "supersedes": "x2"})
+    assert user.texts("decision") == ["Use SQS"]
+
+
+@pytest.mark.parametrize("mode", ["account", "api"])
+def test_the_brief_wins_over_a_superseded_decision_in_the_same_words(user, api, mode):  # noqa: F811
+    decisions = [OLD, {"decision": "Use Redis", "status": "superseded"}]
+    user.tool("handoff", {"brief": "## Decisions\n- Use Postgres", "decisions": decisions, "mode": mode})
+    assert user.texts("decision") == ["Use Postgres"]
+
+
+def test_the_brief_wins_where_it_restates_the_entry_by_its_id(user):
+    decide(user, {"decision": "Use Postgres"})
+    brief = f"## Decisions\n- [{logged(user)['Use Postgres']['id']}] Still Postgres"
+    user.tool("handoff", {"brief": brief, "decisions": [OLD]})
+    assert user.texts("decision") == ["Use Postgres"]
+
+
+def test_a_decision_is_superseded_by_its_id_in_an_imported_ledger(user):
+    old_ledger.write(user.home / "old.sqlite")
+    user.run("import", user.home / "old.sqlite")
+    decide(user, {"decision": "Use SQS", "supersedes": "d2"})
+    rows = logged(user)
+    assert rows["Queue jobs in Postgres"]["supersededBy"] == rows["Use SQS"]["id"]
+
+
+@pytest.mark.parametrize(
+    ("provider", "host", "models"),
+    [
+        ("openai", {"modelId": "gpt-5.5", "provider": "openai"}, ["gpt-5.5"]),
+        ("openai", {"modelId": "unheard-of", "provider": "OpenAI"}, ["unheard-of"]),
+        ("anthropic", {"modelId": "claude-opus-4-8[1m]"}, ["claude-opus-4-8"]),
+        ("openai", {"modelId": "claude-opus-4-8", "provider": "anthropic"}, []),
+        ("openai", {"modelId": "unheard-of", "provider": "gemini"}, []),
+        ("openai", {"provider": "openai"}, []),
+    ],
+)
+def test_an_endpoint_without_a_model_uses_the_callers_of_the_same_provider(user, api, provider, host, models):  # noqa: F811
+    user.env["CAIRN_ENDPOINT_A"] = f"{provider}|{api.url}"
+    result = user.tool("handoff", {**CALL, "mode": "api", "host": host})
+    assert [json.loads(body)["model"] for *_, body in api.requests] == models
+    assert ("names no model" in result) == (not models)
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,40 @@ def test_a_cap_that_the_server_refuses_is_taken_back(user, api):
     assert caps(api) == [8000, 31_498, 8000]
 
 
+TOO_LARGE = "Request too large for gpt-5.5 on tokens per min (TPM): Limit 30000, Requested 32150."
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "expected"),
+    [
+        (429, TOO_LARGE, [32_000, 8000]),
+        (400, "Output limit of 16384 exceeded", [32_000, 8000]),
+        (413, "", [32_000, 8000]),
+        (422, "Input should be at most 16384", [32_000, 8000]),
+        (402, "You can afford only 9000 tokens", [32_000, 8000]),
+        (429, "Rate limit reached on tokens per min", [32_000] * 3 + [8000] * 3),
+        (429, "Rate limit reached on requests per min", [32_000] * 3),
+        (401, "Invalid token", [32_000]),
+        (400, "API key not valid", [32_000]),
+    ],
+)
+def test_a_refusal_that_may_concern_the_cap_lowers_it_once(user, api, status, message, expected):
+    user.env["CAIRN_ENDPOINT_A"] = f"openai|{api.url}||gpt-5.5"
+    api.script += [failing(status, {"error": {"message": message}})] * 9
+    assert message in condense(user, source="Hello")["reason"]
+    assert caps(api) == expected
+
+
+def test_a_refused_cap_is_not_asked_for_again_after_a_cut_or_for_the_next_part(user, api):
+    user.env["CAIRN_ENDPOINT_A"] = f"openai|{api.url}||gpt-5.5"
+    user.state.mkdir()
+    (user.state / "models.json").write_text('{"models": {"gpt-5.5": {"window": 32000}}}')
+    api.script += [failing(429, {"error": {"message": TOO_LARGE}}), {"cut": True}]
+    assert condense(user, source=LONG * 2)["selectionKind"] == "model"
+    refused, *later = caps(api)
+    assert refused > 8000 and later == [8000] * 3
+
+
 @pytest.mark.parametrize(
     ("provider", "usage"),
     [

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cairn import secrets
+from cairn.brief import Brief
 from cairn.ledger import fold, recorder
 from cairn.ledger.entry import Entry
 from cairn.session.workspace import Workspace
@@ -16,18 +17,33 @@ _NAME = "decisionId"
 
 
 class NamedDecisions:
-    """`decisions` are a brief's items, which may also have a `decisionId` and the status "superseded"."""
+    """`decisions` are a brief's items, which may also have a `decisionId` and the status "superseded".
+
+    Those that say the same share one entry, which stays current if the call also states it as standing.
+    """
 
     def __init__(self, workspace: Workspace, decisions: list[Json]) -> None:
         self._workspace = workspace
         self._decisions = secrets.redact_all(decisions)
         self._by_name = {decision[_NAME]: decision for decision in self._decisions if decision.get(_NAME)}
+        replaced = [self._sibling(decision, name) for decision in self._decisions for name in _replaced(decision)]
+        self._standing = [
+            decision
+            for decision in self._decisions
+            if decision.get("status") != "superseded" and decision not in replaced
+        ]
+        self._in_brief: list[Json] = []
+
+    def note_brief(self, brief: Brief) -> None:
+        """For the brief as it was written, without `items`."""
+        self._in_brief = [dict(item) for item in brief.items_in("decisions")]
 
     def items(self) -> list[Json]:
         """As a brief takes them. What it cannot say is left to `mark_stored`."""
         items = []
         for decision in self._decisions:
-            item = {key: value for key, value in decision.items() if key not in (_NAME, "supersedes")}
+            stated = self._as_it_stands(decision)
+            item = {key: value for key, value in stated.items() if key not in (_NAME, "supersedes")}
             if item.get("status") == "superseded":
                 del item["status"]
             earlier = [name for name in _replaced(decision) if not self._sibling(decision, name)]
@@ -42,20 +58,32 @@ class NamedDecisions:
             return
         with self._workspace.ledger.database:
             stored = [(decision, entry) for decision in self._decisions if (entry := self._entry_of(decision))]
+            standing = self._standing_ids()
             for decision, entry in stored:
-                if decision.get(_NAME):
-                    self._mark("restate", entry, {_NAME: decision[_NAME]})
+                if name := self._as_it_stands(decision).get(_NAME) or decision.get(_NAME):
+                    self._mark("restate", entry, {_NAME: name})
             for decision, entry in stored:
-                self._supersede_siblings(decision, entry)
+                self._supersede_siblings(decision, entry, standing)
             for decision, entry in stored:
-                if decision.get("status") == "superseded" and self._entry_of(decision):
+                if decision.get("status") == "superseded" and entry.id not in standing and self._entry_of(decision):
                     self._mark("supersede", entry, {})
 
-    def _supersede_siblings(self, decision: Json, entry: Entry) -> None:
+    def _as_it_stands(self, decision: Json) -> Json:
+        """In place of a superseded decision, the standing one that says the same: its reason and status count."""
+        if decision in self._standing:
+            return decision
+        return next((other for other in self._standing if _wording(other) == _wording(decision)), decision)
+
+    def _standing_ids(self) -> set[str]:
+        entries = map(self._entry_of, secrets.redact_all(self._standing + self._in_brief))
+        restated = {item["id"] for item in self._in_brief if "id" in item}
+        return restated | {entry.id for entry in entries if entry}
+
+    def _supersede_siblings(self, decision: Json, entry: Entry, standing: set[str]) -> None:
         for name in _replaced(decision):
             sibling = self._sibling(decision, name)
             old = self._entry_of(sibling) if sibling else None
-            if old and old.id != entry.id:
+            if old and old.id != entry.id and old.id not in standing:
                 self._mark("supersede", old, {"superseded_by": entry.id})
 
     def _sibling(self, decision: Json, name: str) -> Json | None:
@@ -77,7 +105,7 @@ class NamedDecisions:
     def _entry_of(self, decision: Json) -> Entry | None:
         """The current entry that says the same."""
         text = decision["text"]
-        wording = fold.comparable("decision", text, decision)
+        wording = _wording(decision)
         for entry in self._workspace.ledger.with_fingerprint("decision", fold.fingerprint("decision", text, decision)):
             if fold.comparable("decision", entry.text, entry.data) == wording:
                 return entry
@@ -85,6 +113,10 @@ class NamedDecisions:
 
     def _mark(self, kind: str, entry: Entry, data: Json) -> None:
         recorder.mark(self._workspace.ledger, kind, entry, self._workspace.origin(), **data)
+
+
+def _wording(decision: Json) -> str:
+    return fold.comparable("decision", decision["text"], decision)
 
 
 def _replaced(decision: Json) -> list[str]:

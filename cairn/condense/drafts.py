@@ -127,12 +127,15 @@ class _Part:
         return answer.text
 
     def _write(self) -> Answer:
-        """A server may allow a lower cap than the model's profile does."""
+        """A server may allow a lower cap than the model's profile does. That then holds for every later request."""
+        profile = self._writer.profile
+        self._cap = min(self._cap, profile.output or self._cap)
         try:
             return self._writer.write(self._instructions(), self._text, self._cap)
         except TokenLimitError:
             if self._cap == self._lowest_cap:
                 raise
+        profile.output = self._lowest_cap
         self._cap = self._lowest_cap
         return self._writer.write(self._instructions(), self._text, self._cap)
 

@@ -49,8 +49,12 @@ def condense(
     find_writer: Callable[[int, bool], Writer],
     hosts: Sequence[Host],
     before_storing: Callable[[], None] = lambda: None,
+    on_written: Callable[[Brief], None] = lambda brief: None,
 ) -> Json:
-    """`find_writer` gets the source's size in bytes, and whether the session is in the red zone."""
+    """`find_writer` gets the source's size in bytes, and whether the session is in the red zone.
+
+    `on_written` gets the brief before the order's own items are added to it.
+    """
     permission.require(workspace, order.mode, hosts)
     source = order.source if isinstance(order.source, str) else _session_text(workspace, order.source)
     if size(source) > MAX_BYTES or len(order.required) + len(order.exact) > MAX_SPANS:
@@ -67,6 +71,7 @@ def condense(
     frozen = Frozen(source, [*required, *map(secrets.redact, order.exact)])
     draft = drafts.draft(writer, frozen, required, order.floor, order.expected_tokens)
     brief = draft.brief or Brief(source, form="verbatim-fallback")
+    on_written(brief)
     if order.beside:
         for bucket, items in order.beside.buckets.items():
             brief.buckets[bucket] += items

@@ -19,7 +19,7 @@ class FinalError(WriterError):
 
 
 class TokenLimitError(FinalError):
-    """The server refused the request for its number of tokens. A lower cap on the answer may pass."""
+    """The server refused the request, perhaps for its number of tokens. A lower cap on the answer may pass."""
 
 
 class CutPromptError(FinalError):
@@ -34,6 +34,13 @@ class CutPromptError(FinalError):
             )
         )
         self.tokens_read = tokens_read
+
+
+class Caller(NamedTuple):
+    """What a tool call says of the model that makes it. Either may be empty."""
+
+    model: str
+    provider: str
 
 
 class Answer(NamedTuple):

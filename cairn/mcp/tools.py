@@ -14,6 +14,8 @@ from cairn.support.fastjson import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from cairn.brief import Brief
     from cairn.condense.writer import Writer
     from cairn.mcp.client import Client
@@ -30,11 +32,12 @@ def handoff(workspace: Workspace, given: Json, client: Client) -> Json:
     has_mode = given.get("mode", "account") != "account"
     brief = Brief("") if has_mode else explicit.read(given["brief"])
     decisions = NamedDecisions(workspace, _renamed(given.get("decisions", []), _DECISION_FIELDS))
+    decisions.note_brief(brief)
     explicit.extend(brief, "decisions", decisions.items())
     explicit.extend(brief, "evidence", _renamed(given.get("evidence", []), _EVIDENCE_FIELDS))
     raw = "\n".join(fastjson.strings_in(given["brief"]))
     if has_mode:
-        result = condense(workspace, {"source": raw, **given}, client, beside=brief)
+        result = condense(workspace, {"source": raw, **given}, client, beside=brief, on_written=decisions.note_brief)
     else:
         result = _store_own_brief(workspace, given, client, brief, raw)
     decisions.mark_stored()
@@ -62,9 +65,16 @@ def _store_own_brief(workspace: Workspace, given: Json, client: Client, brief: B
     return result
 
 
-def condense(workspace: Workspace, given: Json, client: Client, beside: Brief | None = None) -> Json:
+def condense(
+    workspace: Workspace,
+    given: Json,
+    client: Client,
+    beside: Brief | None = None,
+    on_written: Callable[[Brief], None] = lambda brief: None,
+) -> Json:
     from cairn import writers
     from cairn.condense import permission, pipeline
+    from cairn.condense.writer import Caller
     from cairn.manage import session_names
     from cairn.mcp.sampling import Sampling
     from cairn.mcp.stoppable import Stoppable
@@ -72,7 +82,8 @@ def condense(workspace: Workspace, given: Json, client: Client, beside: Brief | 
     def find_writer(source_bytes: int, red: bool) -> Writer:
         if given["mode"] == "sampling" and client.offers_sampling:
             return Sampling(client)
-        writer = writers.find(workspace, given["mode"], given.get("endpointKey", ""), source_bytes, red)
+        caller = Caller(text_at(given, "host", "modelId"), text_at(given, "host", "provider"))
+        writer = writers.find(workspace, given["mode"], given.get("endpointKey", ""), source_bytes, red, caller)
         return Stoppable(writer, client.job)
 
     permission.require(workspace, given["mode"], hosts.every())  # before anything is read
@@ -93,7 +104,7 @@ def condense(workspace: Workspace, given: Json, client: Client, beside: Brief | 
         beside=beside,
         who=given.get("who", ""),
     )
-    return pipeline.condense(workspace, order, find_writer, hosts.every(), client.job.stop_if_cancelled)
+    return pipeline.condense(workspace, order, find_writer, hosts.every(), client.job.stop_if_cancelled, on_written)
 
 
 def resume(workspace: Workspace, given: Json) -> Json:

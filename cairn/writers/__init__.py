@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from cairn.condense.writer import Writer
+from cairn.condense.writer import Caller, Writer
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.session.workspace import Workspace
 
 
-def find(workspace: Workspace, mode: str, endpoint: str, source_bytes: int, red: bool) -> Writer:
+def find(
+    workspace: Workspace, mode: str, endpoint: str, source_bytes: int, red: bool, caller: Caller | None = None
+) -> Writer:
     """The imports are here so that `resume`, `log` and `config` do not wait for `http` and `ssl`."""
     if mode == "api":
         from cairn.writers import api
 
-        return api.find(workspace, endpoint, source_bytes, red=red)
+        return api.find(workspace, endpoint, source_bytes, red=red, caller=caller)
     if mode == "bridge":
         from cairn.hosts import bridge
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cairn import models
 from cairn.condense import choice
-from cairn.condense.writer import Answer, CutPromptError, Writer, WriterError
+from cairn.condense.writer import Answer, Caller, CutPromptError, Writer, WriterError
 from cairn.errors import CairnError
 from cairn.i18n import tr
 from cairn.session.workspace import Workspace
@@ -44,7 +44,7 @@ class Api(Writer):
         self.sent = True
 
 
-def find(workspace: Workspace, name: str, source_bytes: int, *, red: bool) -> Api:
+def find(workspace: Workspace, name: str, source_bytes: int, *, red: bool, caller: Caller | None) -> Api:
     specified = endpoints.specifications(workspace.settings)
     if not specified:
         raise CairnError(tr("No endpoint is set up. Set CAIRN_ENDPOINT_<NAME>=provider|baseUrl|apiKeyEnv|model."))
@@ -57,7 +57,7 @@ def find(workspace: Workspace, name: str, source_bytes: int, *, red: bool) -> Ap
     for each in wanted:
         endpoint = endpoints.parse(each, *specified[each])
         if not endpoint.model:
-            endpoint = endpoint._replace(model=_session_model(workspace, endpoint.provider))
+            endpoint = endpoint._replace(model=_fallback_model(workspace, caller, endpoint.provider))
         writers[each] = Api(endpoint, workspace.settings["timeout"])
     chosen = choice.choose(writers, workspace.host.ecosystem, source_bytes, red=red)
     if not chosen.model:
@@ -72,8 +72,19 @@ def find(workspace: Workspace, name: str, source_bytes: int, *, red: bool) -> Ap
     return chosen
 
 
-def _session_model(workspace: Workspace, provider: str) -> str:
-    """Empty if it is unknown, or another provider's. Only Claude Code understands the ending `[1m]`."""
-    model = workspace.usage().model.removesuffix("[1m]")
-    ecosystem = models.profile(model).ecosystem or workspace.host.ecosystem
-    return model if ecosystem == PROVIDERS[provider].ecosystem else ""
+def _fallback_model(workspace: Workspace, caller: Caller | None, provider: str) -> str:
+    """The session's, or else the one that the call names. Empty if neither is this provider's."""
+    candidates = [Caller(workspace.usage().model, "")]
+    if caller:
+        candidates.append(caller)
+    for candidate in candidates:
+        if candidate.model and _ecosystem(workspace, candidate) == PROVIDERS[provider].ecosystem:
+            return candidate.model.removesuffix("[1m]")  # only Claude Code understands that ending
+    return ""
+
+
+def _ecosystem(workspace: Workspace, caller: Caller) -> str:
+    named = caller.provider.lower()
+    if named in PROVIDERS:
+        named = PROVIDERS[named].ecosystem
+    return models.profile(caller.model).ecosystem or named or workspace.host.ecosystem

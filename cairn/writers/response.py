@@ -12,7 +12,8 @@ from cairn.i18n import tr
 from cairn.support.fastjson import dig, load_any, number_at, objects_at, text_at
 
 _PASSING = (408, 409, 429, *range(500, 600))
-_MAY_CONCERN_THE_CAP = (400, 402, 413, 422)
+_BAD_REQUEST = (400, 413, 422)
+_OVER_ALLOWANCE = (402, 429)
 _ANSWER_KEYS = ("content", "choices", "candidates")
 _MESSAGE_KEYS = ("error", "errors", "message", "detail", "msg")
 _DEEPEST_MESSAGE = 5
@@ -37,6 +38,8 @@ class Response:
         return any(self.body.get(key) for key in _ANSWER_KEYS) or not _message(self.body)
 
     def may_be_retried(self) -> bool:
+        if self._exceeds_whole_allowance():
+            return False
         told = self._headers.get("x-should-retry", "").strip().lower()
         if told in ("true", "false"):
             return told == "true"
@@ -62,9 +65,20 @@ class Response:
         elif self._broke_off and not said:
             said = tr("The model's answer was cut off.")
         complaint = f"HTTP {self._status}: {said}".rstrip(": ")
-        if self._code() in _MAY_CONCERN_THE_CAP and "token" in said.lower():
+        if self._may_concern_the_cap():
             return TokenLimitError(complaint)
         return FinalError(complaint)
+
+    def _may_concern_the_cap(self) -> bool:
+        """Servers word a refused cap in any way, or not at all. Gemini answers a wrong key with 400."""
+        said = _message(self._failure).lower()
+        if self._code() in _BAD_REQUEST:
+            return "api key" not in said
+        return self._exceeds_whole_allowance() or (self._code() in _OVER_ALLOWANCE and "token" in said)
+
+    def _exceeds_whole_allowance(self) -> bool:
+        """The cap counts against the tokens allowed per minute. If it is more than all of them, no wait helps."""
+        return self._code() == 429 and "too large" in _message(self._failure).lower()
 
     def _code(self) -> int:
         """The status, or the one that an error sent with status 200 names."""
