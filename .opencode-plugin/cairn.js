@@ -18,6 +18,7 @@ export const Cairn = async ({ client, directory }) => {
   const started = new Set();
   const compacting = new Set();
   const windows = new Map();
+  const commands = new Map();
 
   async function ask(event, session, fields = {}) {
     try {
@@ -45,7 +46,15 @@ export const Cairn = async ({ client, directory }) => {
       if (agent !== "title") windows.set(sessionID, model?.limit?.context);
     },
 
+    async "command.execute.before"({ command, sessionID, arguments: typed }) {
+      commands.set(sessionID, `/${command} ${typed ?? ""}`.trim());
+    },
+
     async "chat.message"({ sessionID }, { message, parts }) {
+      // OpenCode stores a command's template as if the user had typed it.
+      const cairnCommand = commands.get(sessionID);
+      commands.delete(sessionID);
+      for (const part of cairnCommand ? parts : []) if (part.type === "text") part.metadata = { ...part.metadata, cairnCommand };
       compacting.delete(sessionID);
       const event = started.has(sessionID) ? "prompt" : "session-start";
       started.add(sessionID);
@@ -82,6 +91,7 @@ export const Cairn = async ({ client, directory }) => {
     },
 
     async event({ event }) {
+      if (event.type === "message.removed") started.delete(event.properties?.sessionID);
       if (event.type === "session.idle") await ask("stop", event.properties?.sessionID);
     },
   };

@@ -1,6 +1,10 @@
 """One way to drive the real Copilot CLI and the real OpenCode, whose tools and commands differ."""
 
 import contextlib
+import shlex
+import subprocess
+import tempfile
+import time
 
 from tests.kit.mock_chat import Reply, ToolCall, request_text
 
@@ -49,11 +53,78 @@ class Copilot(ChatHost):
     def loading_skill(self, name):
         return self.calling("skill", skill=name)
 
+    @contextlib.contextmanager
+    def terminal(self):
+        with tempfile.TemporaryDirectory() as folder:
+            terminal = CopilotTerminal(self, f"{folder}/tmux")
+            try:
+                terminal.start()
+                yield terminal
+            finally:
+                terminal.tmux("kill-server")
+
     def _ask(self, prompt, session):
         return self.host.ask(prompt, session)["sessionId"]
 
     def _compact(self, session):
         self.host.compact(session)
+
+
+class CopilotTerminal:
+    """The interactive client, in a tmux server of its own."""
+
+    def __init__(self, copilot, socket):
+        self._copilot = copilot
+        self._socket = socket
+
+    def tmux(self, *arguments):
+        command = ["tmux", "-S", self._socket, "-f", "/dev/null", *arguments]
+        return subprocess.run(command, env=self._copilot.host.env, capture_output=True, text=True).stdout
+
+    def start(self):
+        host = self._copilot.host
+        self.tmux("new-session", "-d", "-x150", "-y45", "-c", host.project, shlex.join([host.binary, "--allow-all"]))
+        self._wait_for("trust")
+        self._settle()
+
+    def turn(self, prompt, *replies):
+        ending = f"Ended{len(self._copilot.api.seen())}x"
+        self._copilot.api.script(*replies, Reply(ending))
+        self._type(prompt)
+        self._wait_for(ending)
+        time.sleep(2)  # for the hook at its end
+
+    def command(self, text):
+        self._type(text)
+        self._settle()
+
+    def rewind(self):
+        """Undoes the last turn."""
+        self._type("/rewind")
+        for key in ("Enter", "Enter", "C-u"):
+            time.sleep(2)
+            self.tmux("send-keys", key)
+        time.sleep(4)  # until its events say so
+
+    def _type(self, text):
+        self.tmux("send-keys", "-l", text)
+        time.sleep(1)
+        self.tmux("send-keys", "Enter")
+
+    def _settle(self):
+        time.sleep(4)
+        if "trust" in self._screen():
+            self.tmux("send-keys", "Enter")
+            time.sleep(3)
+
+    def _screen(self):
+        return self.tmux("capture-pane", "-p").lower()
+
+    def _wait_for(self, text):
+        deadline = time.monotonic() + 60
+        while text.lower() not in self._screen():
+            assert time.monotonic() < deadline, self._screen()
+            time.sleep(0.2)
 
 
 class OpenCode(ChatHost):
@@ -73,6 +144,12 @@ class OpenCode(ChatHost):
 
     def loading_skill(self, name):
         return self.calling("skill", name=name)
+
+    def call(self, path, **body):
+        return self._server.call(path, body)
+
+    def messages(self, session):
+        return self._server.call(f"/session/{session}/message")
 
     def close(self):
         self._process.close()

@@ -77,7 +77,7 @@ def test_a_rule_added_meanwhile_stops_the_next_call(resting, clock_shift):
     resting.run("rule", "add", "Never push", "--command", "git push")
     assert "Never push" in resting.denial("git push", "s2")
     rest(resting)
-    assert "Never push" in resting.denial("git push", "s2") and not starts_python(resting, "tool", **MADE)
+    assert not starts_python(resting, "tool", **MADE) and "Never push" in resting.denial("git push", "s2")
 
 
 def test_an_imported_rule_stops_the_next_call(resting):

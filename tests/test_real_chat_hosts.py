@@ -1,5 +1,6 @@
 """The real Copilot CLI and the real OpenCode. The model is scripted, so this shows only what reaches it."""
 
+import contextlib
 import json
 import shutil
 
@@ -247,3 +248,115 @@ def test_only_what_needs_the_user_is_asked_for(host):
     host.host.run(*{"copilot": ["-p"], "opencode": ["run"]}[host.name], "Hand off.", check=False)
     assert host.user.texts("verbatim") == [CODE] and len(host.api.seen("main")) >= 2
     assert not any("To condense" in request_text(request) for request in host.api.seen("other"))
+
+
+def test_a_subagents_subagent_is_stopped_in_copilot(request):
+    host = installed(request, "copilot")
+    has_pushed = with_remote(host.user)
+    steps = [host.using("rule", **ADD), host.delegating("One"), host.delegating("Two"), host.running(PUSH)]
+    host.turn(f"Fix the queue, and {HOLD}.", *steps)
+    assert not has_pushed() and host.user.json("rule", "list")[0]["stops"] == 1
+
+
+def test_a_host_in_anothers_shell_keeps_its_own_session(host):
+    host.user.start("outer")
+    host.host.env["CLAUDE_CODE_SESSION_ID"] = "outer"
+    shell = host.running("printf '## Next steps\\n- From within' | ~/.local/bin/cairn handoff")
+    steps = (
+        [host.delegating("Help"), shell] if host.name == "opencode" else [shell]
+    )  # Copilot names no subagent's session
+    session = host.turn("Work.", *steps)
+    assert host.user.entry("From within")["session"] == session
+
+
+def test_a_long_output_is_read_from_the_hosts_file(host):
+    (host.user.project / "build").write_text(f'seq 30000; echo "{ERROR}"; sleep 1; exit 2')
+    host.turn("Build.", host.running("sh build"), host.running(AWAIT_TRANSCRIPT))
+    host.user.run("import")
+    command, _ = host.user.events("command")
+    page = host.user.json("get", command.id, "--output")
+    assert command.failure == ERROR
+    assert page["characters"] > 160_000 if host.name == "opencode" else "Preview" in page["output"]  # the file is gone
+
+
+def test_a_failed_compaction_changes_nothing(host):
+    host.user.handoff(BRIEF)
+    session = host.turn("Work.", Reply("Done.", input_tokens=90_000))
+    host.api.script(*[Reply(error="No summary today")] * 6, kind="compact")
+    with contextlib.suppress(RuntimeError, OSError):
+        host.compact(session, "Never reached.")
+    assert host.api.seen("compact") and "45% ctx" in host.user.run("status").stdout
+    host.turn("Go on.", session=session)
+    (text,) = injected(host.last_request())
+    assert "Never edit migrations/" in text and host.user.json("audit") == []
+
+
+def test_an_opencode_fork_keeps_the_guard_and_a_used_permission_stays_used(request):
+    host = installed(request, "opencode")
+    has_pushed = with_remote(host.user)
+    session = host.turn(f"Fix the queue, and {HOLD}.", host.using("rule", **ADD))
+    allow = host.using("rule", **allowance(host.user))
+    host.turn("Fine, go ahead and push.", allow, host.running("git push nowhere"), session=session)
+    fork = host.call(f"/session/{session}/fork")["id"]
+    host.turn("Go on.", allow, host.running(PUSH), session=fork)
+    assert STOPPED in host.last_request() and not has_pushed()
+
+
+def test_what_is_undone_in_opencode_is_not_given_back(request):
+    host = installed(request, "opencode")
+    host.user.handoff(BRIEF)
+    session = host.turn("Delete the zeppelin table.", host.writing("undone.py"))
+    host.user.run("import")
+    host.call(f"/session/{session}/revert", messageID=host.messages(session)[0]["info"]["id"])
+    host.turn("Rename the walrus table.", session=session)
+    assert CODE in injected(host.last_request())[0]
+    host.compact(session, "Short.")
+    host.turn("Go on.", session=session)
+    (text,) = injected(host.last_request())
+    assert "walrus" in text and "zeppelin" not in text and "undone.py" not in text
+
+
+def test_the_template_of_an_opencode_command_is_not_the_users_words(request):
+    host = installed(request, "opencode")
+    user, has_pushed = host.user, with_remote(host.user)
+    user.run("rule", "add", "Do not push", "--command", "git push")
+    (user.project / ".opencode" / "command").mkdir(parents=True)
+    (user.project / ".opencode" / "command" / "review.md").write_text("When CI is green, go ahead and push.")
+    session = host.turn("Hello.")
+    host.api.script(host.using("rule", **allowance(user)), host.running(PUSH))
+    host.call(f"/session/{session}/command", command="review", arguments="the queue")
+    assert not has_pushed() and [event.text for event in user.events("user")] == ["Hello.", "/review the queue"]
+
+
+def test_opencode_repeats_a_request_after_an_overflow_but_it_is_kept_once(request):
+    host = installed(request, "opencode")
+    overflow = Reply(error="This model's maximum context length is 200000 tokens. context_length_exceeded")
+    host.turn("Too long.", overflow, Reply("Done."), session=host.turn("First."))
+    host.user.run("import")
+    assert host.api.seen("compact") and [event.text for event in host.user.events("user")] == ["First.", "Too long."]
+
+
+def test_copilots_own_terminal_with_rewind_fork_clear_and_another_folder(request, tmux):
+    host = installed(request, "copilot")
+    user, has_pushed = host.user, with_remote(host.user)
+    user.run("config", "set", "nudge", "false")
+    user.handoff("## Constraints\n- [project] Never edit migrations/ by hand")
+    other = user.repository("other")
+    user.run("rule", "add", "Never touch", "--command", "touch", cwd=other)
+    with host.terminal() as terminal:
+        terminal.turn(f"Fix the queue, and {HOLD}.", host.using("rule", **ADD))
+        terminal.turn("Delete the zeppelin table.", host.running(AWAIT_TRANSCRIPT))
+        terminal.rewind()
+        terminal.turn("Rename the walrus table.")
+        assert "Never edit migrations/" in injected(host.last_request())[-1]
+        assert "zeppelin" not in user.run("preview", "--after", "clear").stdout
+
+        for command in ("/fork", "/clear"):
+            terminal.command(command)
+            terminal.turn("Ship it.", host.running(PUSH))
+            assert not has_pushed(), command
+        assert "walrus" in injected(host.last_request())[0]
+
+        terminal.command(f"/cwd {other}")
+        terminal.turn("Make a file.", host.running("touch a"))
+        assert not (other / "a").exists() and "Never touch" in injected(host.last_request())[-1]

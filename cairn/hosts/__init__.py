@@ -62,7 +62,8 @@ def workspace(folder: str = "", session: str = "") -> Workspace:
 def _caller(session: str) -> tuple[Host, str]:
     if session and (ran_in := State(session).notes.get("host")):
         return named(ran_in), session
-    for host in every():
-        if calling := os.environ.get(host.session_variable):
-            return host, session or calling
-    return Host(), session
+    calling: list[tuple[Host, str]] = [(host, name) for host in every() if (name := host.session_in_shell())]
+    if len(calling) > 1:  # one host was started in another's shell, and so later
+        calling.sort(key=lambda each: State(each[1]).notes.get("told", 0), reverse=True)
+    host, name = calling[0] if calling else (Host(), "")
+    return host, session or name

@@ -52,6 +52,10 @@ class Adapter(Host):
         """Whether it takes a payload that no host is sure of."""
         return False
 
+    def session_in_shell(self) -> str:
+        """Of the agent that ran this command, if it is this host's."""
+        return os.environ.get(self.session_variable, "")
+
     def own_tool(self, name: str) -> str:
         """Which of Cairn's tools this is, if any. Another server's name may begin like Cairn's."""
         return next((own for own in TOOL_NAMES if self.tool(own) == name), "")

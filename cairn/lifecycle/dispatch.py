@@ -144,8 +144,11 @@ def _update_notes(workspace: Workspace, call: Call, state: State) -> None:
         and state.notes.get("folder", "") == workspace.project.folder
         and state.notes.get("transcript", "") == call.transcript
     )
+    has_moved = state.notes.get("project", workspace.project.id) != workspace.project.id
     if call.event == "session-start" or not is_enrolled:
         errors.attempt(call.event, lambda: _enrol(workspace, call, state))
+    if has_moved and call.event == "prompt":  # it knows nothing of this project yet
+        errors.attempt(call.event, lambda: state.compaction.postpone("startup", ""))
     errors.attempt(call.event, lambda: state.update(**call.setup))
 
 

@@ -27,7 +27,7 @@ from cairn.support import files
 
 EVENTS = ("prompt", "pre-tool", "tool")
 _HIDING = ('*"command"*[|;]*', '*"command"*[\\\\]n*')  # a pipe, a list, or a newline as JSON spells it
-_PENDING = ("corrections", "notice", "compacting", "owed", "paid", "postponed")
+_PENDING = ("corrections", "notice", "owed", "paid", "postponed")
 
 
 def mark(workspace: Workspace, call: Call) -> None:
@@ -44,10 +44,12 @@ def mark(workspace: Workspace, call: Call) -> None:
     current.close()
     with state.lock():
         notes = State(call.session)
-        if not current.settings["enabled"] or not notes.notes or _has_something_pending(notes):
+        if not current.settings["enabled"] or not notes.notes or _has_something_pending(current, notes):
             return
         if mid_turn.may_nudge(current, notes):
             tests += ["prompt *", "tool *"]
+        elif workspace.host.work_cues.every_prompt:
+            tests.append("prompt *")
         files.write(marker, "\n".join([*tests, *_after_a_tool(current), "idle", ""]), modified_ns=began)
 
 
@@ -63,7 +65,9 @@ def _file_system_time() -> int:
         return os.stat(paths.SESSIONS_LOCK()).st_mtime_ns
 
 
-def _has_something_pending(notes: State) -> bool:
+def _has_something_pending(workspace: Workspace, notes: State) -> bool:
+    if notes.compaction.is_running and not workspace.host.announces_compaction_end:
+        return True
     has_compacted_subagent = any("compacted" in said for said in notes.notes.get("said", {}).values())
     return has_compacted_subagent or any(notes.notes.get(key) for key in _PENDING)
 

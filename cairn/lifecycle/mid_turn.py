@@ -18,6 +18,8 @@ def for_main_agent(workspace: Workspace, call: Call, state: State) -> Reply:
         from cairn.lifecycle.compaction import notice_end
 
         notice_end(workspace, call, state)
+    if call.event == "prompt" and workspace.host.dropped_injection_at(call.transcript) > state.notes.get("told", 0):
+        compaction.postpone("rewind", "")
     if compaction.is_injection_due or compaction.postponed_start:
         from cairn.lifecycle import start
 

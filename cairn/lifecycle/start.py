@@ -34,7 +34,7 @@ def begin(workspace: Workspace, call: Call, state: State) -> Reply:
         call.cause = postponed["cause"]
         predecessor = postponed["predecessor"]
     else:
-        predecessor = _predecessor(workspace, call)
+        predecessor = _predecessor(workspace, call, state)
     now = time.time()
     try:
         bookmark = _catch_up(workspace, call)
@@ -95,8 +95,9 @@ def _compose(workspace: Workspace, call: Call, state: State, predecessor: str) -
         attempt(call.event, lambda: inherit(workspace, predecessor))
         if call.cause == "fork":
             attempt(call.event, lambda: state.continue_from(State(predecessor)))
-    if call.cause in ("resume", "fork") and state.notes.get("told"):
-        return _news(workspace, state)
+    if call.cause in ("resume", "fork", "rewind") and state.notes.get("told"):
+        given = news(workspace, state, was_rewound=call.cause == "rewind")
+        return _Injection(given.text, given.ids, is_new_context=False, gist=given.gist)
     return _for_new_session(workspace, call, state, predecessor)
 
 
@@ -113,15 +114,13 @@ def _after_compaction(workspace: Workspace, call: Call, state: State) -> _Inject
     return _Injection(given.text, given.ids, is_new_context=True)
 
 
-def news(workspace: Workspace, state: State) -> compose.Injection:
-    if not (workspace.host.resumes_with_injection or state.compaction.offset):  # a compaction's injection stays
+def news(workspace: Workspace, state: State, *, was_rewound: bool = False) -> compose.Injection:
+    host = workspace.host
+    # What was given after a compaction stays in any host.
+    holds_injection = host.resumes_with_injection or host.summary_after(workspace.transcript, 0)
+    if was_rewound or not holds_injection:
         return compose.news(workspace, "", [])
     return compose.news(workspace, state.notes.get("bookmark", ""), state.notes.get("given", []))
-
-
-def _news(workspace: Workspace, state: State) -> _Injection:
-    given = news(workspace, state)
-    return _Injection(given.text, given.ids, is_new_context=False, gist=given.gist)
 
 
 def _for_new_session(workspace: Workspace, call: Call, state: State, predecessor: str) -> _Injection:
@@ -142,8 +141,13 @@ def inherit(workspace: Workspace, predecessor: str) -> None:
         recorder.inherit(workspace.ledger, predecessor, workspace.origin())
 
 
-def _predecessor(workspace: Workspace, call: Call) -> str:
+def _predecessor(workspace: Workspace, call: Call, state: State) -> str:
     """The session that this one was forked or cleared from, if there is one."""
+    if not (workspace.host.announces_origin or state.notes.get("told") or workspace.project.is_home):
+        origin = workspace.host.origin_of(call, [other.id for other in _others_here(workspace)])
+        if origin:
+            call.cause = origin.cause
+            return origin.session
     if call.cause == "fork":
         return workspace.host.parent_of_fork(call, [other.as_json() for other in _others_here(workspace)])
     if call.cause == "clear" and not workspace.project.is_home:

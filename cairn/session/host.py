@@ -56,12 +56,19 @@ class Introduction:
 
 
 @record
+class Origin:
+    cause: str  # "fork" or "clear"
+    session: str
+
+
+@record
 class WorkCues:
     """Shell patterns for parts of a hook's payload. Around any other tool call, Cairn has nothing to do."""
 
     own_tool: str = ""  # one of Cairn's, whose arguments the hook must add to
     editing: tuple[str, ...] = ("",)
     failing: tuple[str, ...] = ()  # none if the host gives no exit code
+    every_prompt: bool = False  # between two turns, its session can move or be rewound with no hook
 
 
 class Host:
@@ -76,6 +83,7 @@ class Host:
     announces_restart = False  # whether the start of a compacted context is reported, and only once
     announces_compaction_end = True  # if not, `summary_after` tells it
     resumes_with_injection = True  # whether a resumed context still has what its first start was given
+    announces_origin = True  # whether a start says that it follows a fork or a clear; if not, `origin_of` tells it
     announces_clear = True  # whether a cleared session's end is reported before the next one's start
     compaction_marker = b""  # what every transcript with a compaction holds
     transcript_delay = 0  # seconds by which its transcript may lag behind the session
@@ -100,6 +108,14 @@ class Host:
     def window(self, session: str, model: str, used: int) -> int | None:
         """For a host whose transcripts do not state it."""
         return None
+
+    def origin_of(self, call: Call, candidates: list[str]) -> Origin | None:
+        """`candidates` are the other recent sessions here."""
+        return None
+
+    def dropped_injection_at(self, transcript: str) -> float:
+        """When a rewind has lately taken the injection out of the context, for a host where it does."""
+        return 0
 
     def summary_after(self, transcript: str, offset: int) -> str | None:
         """Of the compaction that ended after that offset: empty if it failed, and None if none has ended."""

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         main: str  # the folder to use once `folder`, a worktree, has been removed
         host: str
         transcript: str
+        top: str  # for a subagent that the host names like a session, the session that the user is in
         follows: list[str]  # the sessions that it was cleared or forked from, the nearest first
 
         # What hooks last heard of its context window

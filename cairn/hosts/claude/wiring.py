@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from cairn import paths
@@ -29,7 +30,8 @@ class ClaudeWiring(Wiring):
     def uninstall(self, steps: Steps) -> None:
         if self.path:
             steps.do(tr("Remove the plugin from {host}", host=self.title), self._remove_plugin)
-        steps.do(tr("Put the status line back ({path})", path=settings.path()), settings.restore)
+        if os.path.exists(settings.path()):
+            steps.do(tr("Put the status line back ({path})", path=settings.path()), settings.restore)
 
     def is_wired(self) -> bool:
         return bool(self._plugin().get("enabled"))

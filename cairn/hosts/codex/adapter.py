@@ -29,7 +29,7 @@ class Codex(Adapter):
     project_files = (".codex/config.toml",)
     announces_clear = False
     compaction_marker = b'"compacted"'
-    work_cues = WorkCues(editing=("apply_patch",))
+    work_cues = WorkCues(editing=("apply_patch",), every_prompt=True)
 
     def sent(self, payload: Json) -> bool:
         if transcript := text_at(payload, "transcript_path"):  # surer than a variable, which a nested host inherits

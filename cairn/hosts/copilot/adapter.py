@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from cairn.hosts.protocol import Adapter
-from cairn.session.host import Call, Introduction, Reply, WorkCues
+from cairn.session.host import Call, Introduction, Origin, Reply, WorkCues
+from cairn.session.state import State
 from cairn.support.fastjson import dumps, strings_in, text_at
 
 TYPE_CHECKING = False
@@ -30,7 +31,7 @@ class Copilot(Adapter):
     manifest = ".github/plugin/plugin.json"
     project_files = (".mcp.json", ".github/mcp.json")
     has_readable_summary = True
-    announces_clear = False
+    announces_origin = False
     announces_compaction_end = False
     resumes_with_injection = False
     transcript_delay = 6
@@ -38,7 +39,8 @@ class Copilot(Adapter):
     work_cues = WorkCues(
         own_tool=f'"{_TOOL_PREFIX}',
         editing=tuple(f'"{name}"' for name in _EDITING_TOOLS),
-        failing=("with exit code [1-9]",),
+        failing=("with exit code [1-9]", "Output too large"),
+        every_prompt=True,
     )
 
     def sent(self, payload: Json) -> bool:
@@ -48,18 +50,17 @@ class Copilot(Adapter):
         return "timestamp" in payload and "session_id" in payload and has_its_transcript
 
     def read_call(self, event: str, payload: Json) -> Call:
-        from cairn.hosts.copilot import transcript
+        from cairn.hosts.copilot import output, transcript
 
         call = super().read_call(event, payload)
         if parent := text_at(payload, "parent_agent_id"):  # a subagent's hooks carry its own id as the session's
-            call.session = parent
-            call.event = "subagent-start" if event == "prompt" else event
+            _place_subagent(call, parent)
         call.transcript = call.transcript or transcript.path_of(call.session)
         call.cause = "startup" if call.cause == "new" else call.cause
         tool, given = payload.get("tool_name"), payload.get("tool_input")
         if tool in _SHELL_TOOLS:
             call.command = text_at(given, "command")
-            call.output, call.exit_code = transcript.outcome(text_at(payload, "tool_result", "text_result_for_llm"))
+            call.output, call.exit_code = output.outcome(text_at(payload, "tool_result", "text_result_for_llm"))
         elif tool in _EDITING_TOOLS and "error" not in payload:
             call.edited = _edited(given)
         return call
@@ -70,10 +71,10 @@ class Copilot(Adapter):
             return super().write_reply(call, payload, reply)
         tool, given = self.own_tool(text_at(payload, "tool_name")), payload.get("tool_input")
         if call.event == "pre-tool" and tool and isinstance(given, dict):
-            output = {"hookEventName": "PreToolUse", "updatedInput": {**given, "session_id": call.session}}
+            decision = {"hookEventName": "PreToolUse", "updatedInput": {**given, "session_id": call.session}}
             if tool not in _ASKED_FOR:
-                output["permissionDecision"] = "allow"
-            return dumps({"hookSpecificOutput": output})
+                decision["permissionDecision"] = "allow"
+            return dumps({"hookSpecificOutput": decision})
         return dumps({"additionalContext": reply.context}) if reply.context else ""
 
     def tool(self, name: str) -> str:
@@ -89,6 +90,16 @@ class Copilot(Adapter):
         from cairn.hosts.copilot import transcript as events
 
         return events.usage(transcript)
+
+    def origin_of(self, call: Call, candidates: list[str]) -> Origin | None:
+        from cairn.hosts.copilot import origin
+
+        return origin.of_session(call.transcript, candidates)
+
+    def dropped_injection_at(self, transcript: str) -> float:
+        from cairn.hosts.copilot import transcript as events
+
+        return events.rewound_at(transcript)
 
     def summary_after(self, transcript: str, offset: int) -> str | None:
         from cairn.hosts.copilot import transcript as events
@@ -109,6 +120,17 @@ class Copilot(Adapter):
         from cairn.hosts.copilot import transcript
 
         return transcript.introduction(path)
+
+
+def _place_subagent(call: Call, parent: str) -> None:
+    """Its parent may be a subagent too, so each notes the session that the user is in."""
+    subagent = call.session
+    parents_notes = State(parent).notes  # empty where Cairn is off
+    call.session = parents_notes.get("top", parent)
+    if call.event == "prompt":
+        call.event = "subagent-start"
+        if parents_notes:
+            State(subagent).update(top=call.session)
 
 
 def _edited(given: object) -> list[str]:

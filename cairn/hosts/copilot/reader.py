@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
-from cairn.history.event import Command, Compaction, Edit, Event, JobEnd, Message, Prose, Report, Skill, Summary, Via
+from cairn.history.event import (
+    Command,
+    Compaction,
+    Edit,
+    Event,
+    JobEnd,
+    Message,
+    Prose,
+    Report,
+    Rewind,
+    Skill,
+    Summary,
+    Via,
+)
 from cairn.history.reader import Reader, Turn
-from cairn.hosts.copilot.transcript import is_of_conversation, outcome
+from cairn.hosts.copilot.output import TOO_LARGE, outcome
+from cairn.hosts.copilot.transcript import is_of_conversation
 from cairn.shell import commits, failures
 from cairn.support.fastjson import dig, number_at, objects_at, strings_in, text_at
-from cairn.support.text import word_after
+from cairn.support.text import digest, squeeze, word_after
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,13 +30,16 @@ if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
 _BOOKKEEPING = (b'{"type":"hook.', b'{"type":"model.', b'{"type":"system.', b'{"type":"assistant.turn_')
+_SURELY_KEPT = 2000  # characters
 _SHELLS = ("bash", "powershell")
 _POLLS = ("read_bash", "read_powershell", "stop_bash", "stop_powershell")
 _EDITING = ("create", "edit", "apply_patch")
 
 
 class EventsReader(Reader):
-    """Its state also has the tool `calls` whose results are yet to come."""
+    """Its state also has the tool `calls` whose results are yet to come, the id of the last `request`,
+    and the digests of the first and the last one, which a compaction has `kept`. It keeps others only if they are few.
+    """
 
     def skips(self, line: bytes) -> bool:
         return line.startswith(_BOOKKEEPING)
@@ -67,14 +84,14 @@ class EventsReader(Reader):
             result = text_at(record, "data", "result", "content")
             if f"<shellId: {job} " in result[-100:]:
                 results.append(result)
-        return outcome(results[-1])[0]
+        output, _ = outcome(results[-1])
+        return results[-1] if results[-1].startswith(TOO_LARGE) and not output else output
 
     def _of_session(self, kind: str, data: Json, record: Json) -> list[Event]:
         if kind == "user.message" and text_at(data, "source") in ("", "user"):
-            self.begin_turn()
-            return [
-                Message(text_at(data, "content"), via=Via.TYPED if data.get("delivery") != "steering" else Via.QUEUED)
-            ]
+            return [self._request(data, record)]
+        if kind == "session.info" and data.get("infoType") == "rewind":  # the file was cut back to here
+            return [Rewind(follows=self.state.get("request", ""))]
         if kind == "assistant.message":
             self.note_turn(Turn.WORKING if data.get("toolRequests") else Turn.ANSWERED)
             return [Prose(text_at(data, "content"))]
@@ -82,12 +99,25 @@ class EventsReader(Reader):
             tokens, window = (number_at(data, "usage", name) for name in ("inputTokens", "maxPromptTokens"))
             return self.counted(int(tokens or 0), text_at(data, "usage", "model"), str(int(window or 0) or ""))
         if kind == "session.compaction_complete" and data.get("success"):
-            return [Compaction(text_at(data, "trigger")), Summary(text_at(data, "summaryContent"))]
+            retained = " ".join(self.state.get("kept", ()))
+            return [Compaction(text_at(data, "trigger"), retained=retained), Summary(text_at(data, "summaryContent"))]
         if kind == "session.start":
             self.state.update(root=text_at(data, "context", "cwd"), branch=text_at(data, "context", "branch"))
+            self.state.update(request=self.identify(record), kept=[])
         elif kind == "abort":
             self.note_turn(Turn.INTERRUPTED)
         return []
+
+    def _request(self, data: Json, record: Json) -> Message:
+        self.begin_turn()
+        text = text_at(data, "content")
+        via = Via.QUEUED if data.get("delivery") == "steering" else Via.TYPED
+        message = Message(text, via=via, follows=self.state.get("request", ""))
+        self.state["request"] = self.identify(record)
+        if "kept" in self.state:
+            name = digest(squeeze(text)[:200]) if len(text) < _SURELY_KEPT else ""
+            self.state["kept"] = [*self.state["kept"][:1], name]
+        return message
 
     def _open_call(self, data: Json) -> None:
         name, given = text_at(data, "toolName"), data.get("arguments")

@@ -6,12 +6,13 @@ import os
 
 from cairn import paths
 from cairn.session.host import Introduction
-from cairn.support import files, tail
+from cairn.support import clock, files, tail
 from cairn.support.fastjson import dig, load_object, number_at, text_at
-from cairn.support.text import number_after
 from cairn.zone import Usage
 
 _COMPACTED = b'"session.compaction_complete"'
+_NOTICE = b'"session.info"'
+_REQUEST = b'"user.message"'
 _COUNTED = b'"session.usage_record"'
 
 
@@ -37,10 +38,22 @@ def introduction(path: str) -> Introduction | None:
     return Introduction(session, text_at(record, "data", "context", "cwd"))
 
 
-def outcome(result: str) -> tuple[str, int | None]:
-    """A command's output and its exit code, which Copilot appends to it."""
-    output, found, footer = result.rpartition("<shellId: ")
-    return (output, number_after("with exit code", footer)) if found else (result, None)
+def notice_in(line: bytes, topic: str) -> str:
+    """What Copilot told the user in this line, if that is its topic."""
+    record = load_object(line) if _NOTICE in line[:60] else {}
+    return text_at(record, "data", "message") if dig(record, "data", "infoType") == topic else ""
+
+
+def rewound_at(path: str) -> float:
+    """Only the last two turns are looked at, since the file is written late."""
+    requests = 0
+    for line in tail.lines_backwards(path):
+        if notice_in(line, "rewind"):
+            return clock.parse_iso_or(text_at(load_object(line), "timestamp"), 0)
+        requests += _REQUEST in line[:60]
+        if requests == 2:
+            break
+    return 0
 
 
 def is_of_conversation(record: object) -> bool:

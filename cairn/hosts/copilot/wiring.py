@@ -49,6 +49,10 @@ class CopilotWiring(Wiring):
             self.run("plugin", "uninstall", PLUGIN)
         if is_our_copy(text_at(self._marketplace(), "source").removeprefix("Local: ")):
             self.run("plugin", "marketplace", "remove", MARKETPLACE)
+        data = os.path.join(
+            transcript.folder(), "plugin-data", MARKETPLACE
+        )  # Copilot makes it, and Cairn never uses it
+        files.remove_empty_folders(os.path.join(data, "cairn"), up_to=data)
         path = os.path.realpath(os.path.join(transcript.folder(), "settings.json"))
         before = files.read_bytes(path).decode("utf-8", "surrogateescape")
         if (after := _DISABLED.sub("", before)) != before:  # Copilot only disables a plugin that runs in place

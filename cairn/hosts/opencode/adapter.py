@@ -6,7 +6,7 @@ import os
 
 from cairn.hosts.opencode.tools import EDITING_TOOLS, edited_by
 from cairn.hosts.protocol import Adapter
-from cairn.session.host import Call, Introduction, Reply, WorkCues
+from cairn.session.host import Call, Introduction, Origin, Reply, WorkCues
 from cairn.session.state import State
 from cairn.support.fastjson import dumps, number_at, text_at
 
@@ -29,6 +29,7 @@ class OpenCode(Adapter):
     takes_brief_request = True
     has_readable_summary = True
     announces_restart = True
+    announces_origin = False
     compaction_marker = b'"summary"'
     work_cues = WorkCues(
         own_tool=f'"{_TOOL_PREFIX}',
@@ -48,8 +49,8 @@ class OpenCode(Adapter):
             call.event = "subagent-start" if event == "session-start" else event
         call.transcript = contents.refreshed(call.session)
         call.summary = text_at(payload, "summary")
-        if call.cause == "startup" and State(call.session).notes.get("told"):  # the shim knows only its own process
-            call.cause = "resume"
+        if call.cause == "startup" and State(call.session).notes.get("told") and not contents.is_empty(call.session):
+            call.cause = "resume"  # the shim knows only its own process
         if size := number_at(payload, "window"):
             call.setup["model_size"] = int(size)
         _note_tool(call, payload)
@@ -69,6 +70,20 @@ class OpenCode(Adapter):
 
     def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
         return ("", "") if client == self.name else None
+
+    def session_in_shell(self) -> str:
+        session = super().session_in_shell()
+        if not session:
+            return ""
+        from cairn.hosts.opencode import contents
+
+        return contents.top_session(session) or session
+
+    def origin_of(self, call: Call, candidates: list[str]) -> Origin | None:
+        from cairn.hosts.opencode import contents
+
+        parent = contents.forked_from(call.session, candidates)
+        return Origin("fork", parent) if parent else None
 
     def usage(self, session: str, transcript: str) -> Usage:
         from cairn.hosts.opencode import database

@@ -7,6 +7,7 @@ here, with its ids and its time but none of its text. The reader fetches that fr
 from __future__ import annotations
 
 import os
+import time
 
 from cairn import errors, paths
 from cairn.hosts.opencode import database
@@ -14,12 +15,17 @@ from cairn.hosts.opencode.database import Database
 from cairn.session import state
 from cairn.session.host import Introduction
 from cairn.support import clock, files
-from cairn.support.fastjson import dig, dumps, load_object, text_at
+from cairn.support.fastjson import dig, dumps, load_object, number_at, text_at
 from cairn.support.text import word_after
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
     from cairn.support.fastjson import Json
+
+    Answer = TypeVar("Answer")
 
 
 def path_of(session: str) -> str:
@@ -28,23 +34,47 @@ def path_of(session: str) -> str:
 
 def top_session(session: str) -> str:
     """For a subagent's session, the one that the user is in. Otherwise nothing."""
-    ancestors: list[str] = []
-    if os.path.isfile(database.path()):
-        errors.attempt("opencode", lambda: ancestors.extend(Database().ancestors(session)))
+    ancestors = _asked(lambda source: source.ancestors(session))
     return ancestors[-1] if ancestors else ""
+
+
+def is_empty(session: str) -> bool:
+    """As it is once the user has undone its first message, and with that its injection."""
+    return _asked(lambda source: source.message_ids(session)) == []
+
+
+def forked_from(session: str, candidates: list[str]) -> str:
+    """The candidate that has the most of its messages."""
+    own = set(_message_times(session))
+    parent, most = "", 0
+    for candidate in candidates if own else ():
+        shared = len(own.intersection(_message_times(candidate)))
+        if shared > most:
+            parent, most = candidate, shared
+    return parent
+
+
+def _message_times(session: str) -> list[int]:
+    return _asked(lambda source: source.message_times(session)) or []
+
+
+def _asked(question: Callable[[Database], Answer]) -> Answer | None:
+    """A database that cannot be read must cost the session nothing but its history."""
+    try:
+        return question(Database()) if os.path.isfile(database.path()) else None
+    except Exception as error:
+        errors.log("opencode", error)
+        return None
 
 
 def refreshed(session: str) -> str:
     """The path of its table. One that cannot be brought up to date, as in a sandbox, stays as it is."""
-    if os.path.isfile(database.path()):
-        errors.attempt("opencode", lambda: _extend(Database(), session))
+    _asked(lambda source: _extend(source, session))
     return path_of(session)
 
 
 def everywhere() -> list[str]:
-    latest: dict[str, float] = {}
-    if os.path.isfile(database.path()):
-        errors.attempt("opencode", lambda: latest.update(Database().last_messages()))
+    latest = _asked(Database.last_messages) or {}
     for session, moment in latest.items():
         if files.modified(path_of(session)) < moment:
             refreshed(session)
@@ -65,10 +95,10 @@ def _extend(source: Database, name: str) -> None:
     path = path_of(name)
     with state.lock():
         present = files.read_bytes(path).decode(errors="replace")
-        listed = {row.partition('"message":"')[2].partition('"')[0] for row in present.split("\n")}
-        new = [
-            row for message in source.message_ids(name) if message not in listed for row in _rows_of(source, message)
-        ]
+        listed = dict.fromkeys(_field("message", row) for row in present.split("\n"))
+        messages = source.message_ids(name)
+        new = _undone(present, set(messages))
+        new += [row for message in messages if message not in listed for row in _rows_of(source, message)]
         if present and not new:
             return
         heading = {"host": "opencode", "session": name, "folder": session.folder, "top": top_session(name)}
@@ -78,13 +108,38 @@ def _extend(source: Database, name: str) -> None:
             os.utime(path, (last, last))
 
 
+def _field(name: str, row: str) -> str:
+    return row.partition(f'"{name}":"')[2].partition('"')[0]
+
+
+def _undone(present: str, messages: set[str]) -> list[Json]:
+    """A row for each request that OpenCode has removed since the last time."""
+    requests = [_field("message", row) for row in present.split("\n") if _field("role", row) == "user"]
+    known = {_field("undone", row) for row in present.split("\n")}
+    gone = [name for name in dict.fromkeys(requests) if name not in messages and name not in known]
+    return [{"undone": name, "timestamp": clock.iso(time.time())} for name in reversed(gone)]
+
+
 def _rows_of(source: Database, name: str) -> list[Json]:
     """Nothing while the message is still being written."""
     message = source.message(name)
     role = "summary" if message.get("summary") is True else text_at(message, "role")
     if role != "user" and not (dig(message, "time", "completed") or message.get("error")):
         return []
+    if role == "summary" and not database.is_finished_summary(message):
+        return []
     facts = {"message": name, "role": role, "model": text_at(message, "modelID")}
     if text_at(message, "error", "name") == "MessageAbortedError":
         facts["role"] = "interrupted"
-    return [{**facts, "part": part, "timestamp": clock.iso(moment)} for part, moment in source.parts_of(name)]
+    # A fork's copy of a part has a new id and a later time, so both are taken from its message.
+    began = (number_at(message, "time", "created") or 0) / 1000
+    ended = (number_at(message, "time", "completed") or 0) / 1000 or began or float("inf")
+    return [
+        {
+            **facts,
+            "part": part,
+            "name": f"{began}-{role}-{number}" if began else part,
+            "timestamp": clock.iso(min(moment, ended)),
+        }
+        for number, (part, moment) in enumerate(source.parts_of(name))
+    ]

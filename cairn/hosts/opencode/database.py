@@ -7,7 +7,7 @@ import os
 from cairn import paths
 from cairn.errors import CairnError
 from cairn.i18n import tr
-from cairn.support.fastjson import load_object, number_at, text_at
+from cairn.support.fastjson import dig, load_object, number_at, text_at
 from cairn.support.records import record
 from cairn.system.database import sqlite3
 from cairn.zone import Usage
@@ -65,6 +65,11 @@ class Database:
             for (name,) in self._rows("SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id", session)
         ]
 
+    def message_times(self, session: str) -> list[int]:
+        """A fork's copies have new ids, but these times."""
+        sql = "SELECT time_created FROM message WHERE session_id = ? ORDER BY time_created"
+        return [moment for (moment,) in self._rows(sql, session)]
+
     def message(self, name: str) -> Json:
         return self._data("SELECT data FROM message WHERE id = ?", name)
 
@@ -101,11 +106,18 @@ def tokens_in(holder: Json) -> int:
     return int(sum(filter(None, counts)))
 
 
+def is_finished_summary(message: Json) -> bool:
+    """A compaction that failed or was stopped leaves the context as it was."""
+    return message.get("summary") is True and bool(dig(message, "time", "completed")) and not message.get("error")
+
+
 def usage(session: str) -> Usage:
     if not os.path.isfile(path()):
         return Usage()
     database = Database()
     for message in map(database.message, reversed(database.message_ids(session))):
+        if message.get("summary") is True and not is_finished_summary(message):
+            continue
         if message.get("summary") is True:
             return Usage(model=text_at(message, "modelID"))
         if used := tokens_in(message):

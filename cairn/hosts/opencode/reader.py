@@ -13,6 +13,7 @@ from cairn.history.event import (
     Message,
     Prose,
     Report,
+    Rewind,
     Skill,
     Summary,
     Task,
@@ -25,7 +26,7 @@ from cairn.hosts.opencode.tools import EDITING_TOOLS, edited_by
 from cairn.shell import commits, failures
 from cairn.support import files
 from cairn.support.fastjson import dig, number_at, objects_at, strings_in, text_at
-from cairn.support.text import in_tag
+from cairn.support.text import digest, in_tag
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ _MAX_SAVED_BYTES = 64 << 20
 
 
 class PartsReader(Reader):
-    """For a subagent's session, its state also says which `agent` that is."""
+    """Its state also has a subagent's id as `agent`, the last `message` and its `request`, and a begun `compaction`."""
 
     LASTING = (*Reader.LASTING, "agent")
 
@@ -46,14 +47,16 @@ class PartsReader(Reader):
         self._database = database.Database()
 
     def identify(self, record: Json) -> str:
-        return text_at(record, "part")
+        return text_at(record, "name")
 
     def events(self, record: Json) -> list[Event]:
         if "folder" in record:
             self.state["root"] = text_at(record, "folder")
             self.state["agent"] = text_at(record, "session") if record.get("top") else ""
             return []
-        found = self._of_part(self._part(record), text_at(record, "role"), text_at(record, "model"))
+        if "undone" in record:
+            return [Rewind(follows=text_at(record, "undone"))]
+        found = self._of_part(self._part(record), record)
         if record.get("role") == "interrupted":
             self.note_turn(Turn.INTERRUPTED)
         for event in found:
@@ -83,26 +86,42 @@ class PartsReader(Reader):
     def _part(self, record: Json) -> Json:
         return self._database.part(text_at(record, "part")) if "part" in record else {}
 
-    def _of_part(self, part: Json, role: str, model: str) -> list[Event]:
-        kind = part.get("type")
+    def _of_part(self, part: Json, record: Json) -> list[Event]:
+        kind, role = part.get("type"), text_at(record, "role")
         if kind == "text" and not (part.get("synthetic") or part.get("ignored")):
-            return [self._words(text_at(part, "text"), role)]
+            return self._request(part, record) if role == "user" else self._reply(text_at(part, "text"), role)
         if kind == "tool":
             self.acting_calls += part.get("tool") in ("bash", *EDITING_TOOLS)
             is_done = text_at(part, "state", "status") == "completed"
             return self._tool(text_at(part, "tool"), part["state"]) if is_done else []
         if kind == "compaction":
-            return [Compaction("auto" if part.get("auto") else "manual")]
-        if kind == "step-finish" and role != "summary":
+            self.state["compaction"] = "auto" if part.get("auto") else "manual"  # it counts once it has a summary
+        elif kind == "step-finish" and role != "summary":
             self.note_turn(Turn.WORKING if part.get("reason") == "tool-calls" else Turn.ANSWERED)
-            return self.counted(database.tokens_in(part), model)
+            return self.counted(database.tokens_in(part), text_at(record, "model"))
         return []
 
-    def _words(self, text: str, role: str) -> Event:
-        if role == "user":
-            self.begin_turn()
-            return Message(text)
-        return Summary(text) if role == "summary" else Prose(text)
+    def _request(self, part: Json, record: Json) -> list[Event]:
+        """Of a slash command, only what was typed. The rest is a template's, and may quote files."""
+        command = text_at(part, "metadata", "cairnCommand")
+        text = command or text_at(part, "text")
+        message = text_at(record, "message")
+        is_first_part = self.state.get("message") != message
+        is_replay = self.state.pop("may_replay", False) and digest(text) == self.state.get("request")
+        self.state.update(message=message, request=digest(text))
+        self.begin_turn()
+        if is_replay or (command and not is_first_part):
+            return []
+        follows = message if is_first_part else ""  # an `undone` row finds the request by this
+        return [Message(text, via=Via.SLASH if command else Via.TYPED, follows=follows)]
+
+    def _reply(self, text: str, role: str) -> list[Event]:
+        if role != "summary":
+            self.state.pop("may_replay", None)
+            return [Prose(text)]
+        cause = self.state.pop("compaction", "")
+        self.state["may_replay"] = cause == "auto"  # after an overflow, OpenCode sends the request again
+        return [Compaction(cause), Summary(text)] if cause else [Summary(text)]
 
     def _tool(self, name: str, call: Json) -> list[Event]:
         given = call.get("input")
