@@ -8,13 +8,14 @@ import io
 import json
 import os
 import random
+import sqlite3
 import sys
 import tempfile
 import time
 from pathlib import Path
 from unittest import mock
 
-from cairn import hosts, secrets, wrapper
+from cairn import hosts, paths, secrets, wrapper
 from cairn.brief import KINDS, explicit, summary
 from cairn.brief.holds import Frozen
 from cairn.capture import opaque_tokens
@@ -30,8 +31,11 @@ from cairn.mcp import catalogue, server
 from cairn.memory import events, index
 from cairn.search.question import Question
 from cairn.shell import failures, signature
+from cairn.support import files
 from cairn.system.database import IN_MEMORY, Database
 from cairn.work import steps
+from tests import opencode_store
+from tests.copilot_events import Events
 from tests.secret_samples import SECRETS
 from tests.transcripts import Rollout, Transcript
 from tests.user import BRIEF, User, summary_with
@@ -91,6 +95,47 @@ def read_transcript(host):
             reader.seen(record)
 
     return read
+
+
+def copilots_events(user):
+    log = Events(user).add("user.message", content="Hi").add("assistant.message", content="Yes", toolRequests=[{}])
+    log.used("bash", {"command": "make"}, "error: x\n<shellId: 0 completed with exit code 2>").counted(5000)
+    log.used("bash", {"command": "serve"}, "<shellId: 1>").used("stop_bash", {"shellId": "1"}).used(
+        "edit", {"path": "a"}
+    )
+    log.used("task", {"name": "a"}, "Report").add("session.info", infoType="rewind", message="Rewound")
+    return log.add("session.compaction_complete", success=True, summaryContent="Short.").path.read_text()
+
+
+def opencodes_rows(user):
+    """A reader for lines that are each a message's data and its one part's, and a valid input."""
+    database, adapter = opencode_store.Store(user), hosts.named("opencode")
+
+    def read(text):
+        with contextlib.closing(sqlite3.connect(database.path)) as connection, connection:
+            connection.executescript("PRAGMA synchronous = OFF; DELETE FROM message; DELETE FROM part")
+            for number, row in enumerate(text.encode("utf-8", "replace").decode().split("\n")[:100]):
+                connection.execute("INSERT INTO message VALUES (?, 'ses_1', 1, ?)", (number, row))
+                connection.execute("INSERT INTO part VALUES (?, ?, 1, ?)", (number, number, row))
+        files.remove(*paths.CONTENTS.existing())
+        (path,) = adapter.transcripts()
+        read_transcript("opencode")(Path(path).read_text())
+        adapter.usage("ses_1", path)
+        assert not os.path.exists(log_path()), Path(log_path()).read_text()
+
+    text, tool = opencode_store.text, opencode_store.tool
+    parts = [
+        text("Hi", role="user", metadata={"cairnCommand": "/a"}),
+        tool("bash", {"command": "make", "workdir": "a"}, exit=2),
+        tool("edit", {"filePath": "a"}),
+        tool("todowrite", {"todos": [{"content": "A", "status": "pending"}]}),
+        tool("question", {"questions": [{"question": "Q"}]}, answers=[["A"]]),
+        {"type": "step-finish", "tokens": {"input": 5000, "cache": {"read": 1}}},
+        {"type": "compaction", "auto": True},
+        text("Short.", summary=True),
+    ]
+    finished = {**opencode_store.FINISHED, "time": {"created": 1000, "completed": 2000}}
+    return read, "\n".join(json.dumps({**finished, **part}) for part in parts)
 
 
 def read_events(text):
@@ -155,6 +200,8 @@ def targets(user):
         "events": (read_events, (user.project / ".cairn" / "events.jsonl").read_text()),
         "transcript": (read_transcript("claude"), claude.path.read_text()),
         "rollout": (read_transcript("codex"), codex.path.read_text()),
+        "Copilot's events": (read_transcript("copilot"), copilots_events(user)),
+        "OpenCode's rows": opencodes_rows(user),
         "export": (lambda text: exchange.read(text.split("\n"), "x"), user.run("export").stdout),
         "JSON-RPC": (
             serve,

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
+from tests.copilot_events import Events
+from tests.opencode_store import Store
 from tests.source_tree import MODULES, imported_names, module_of
-from tests.test_copilot_reader import Events
-from tests.test_opencode_reader import Store
 from tests.transcripts import Rollout, Transcript
 from tests.user import BRIEF, ROOT, TOKEN, summary_with
 

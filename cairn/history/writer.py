@@ -119,7 +119,7 @@ class Writer:
 
     def _settle_jobs(self, transcript: Transcript, events: list[Event]) -> None:
         """Gives a command its outcome once its end is known too. Either may have been read first."""
-        jobs = {event.job for event in events if isinstance(event, (Command, JobEnd)) and event.job}
+        jobs = {well_formed(event.job) for event in events if isinstance(event, (Command, JobEnd)) and event.job}
         sql = f"SELECT {schema.EVENT_COLUMNS} FROM events WHERE transcript = ? AND job = ? AND job != ''"
         for job in jobs:
             stored = map(schema.event_of, self._database.rows(sql, transcript.id, job))

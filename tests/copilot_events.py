@@ -1,0 +1,32 @@
+"""A made-up session of Copilot CLI."""
+
+import json
+import uuid
+
+from tests.transcripts import Log
+
+
+class Events(Log):
+    def __init__(self, user, session="p1"):
+        super().__init__(user.home / ".copilot" / "session-state" / session / "events.jsonl")
+        self._user = user
+        self._session = session
+        self.add("session.start", sessionId=session, context={"cwd": str(user.project), "branch": "main"})
+
+    def add(self, kind, agent=None, **data):
+        record = {"type": kind, "data": data, "id": str(uuid.uuid4()), "timestamp": "2026-01-05T10:00:00.000Z"}
+        return self.write({**record, **({"agentId": agent} if agent else {})})
+
+    def used(self, name, given, result="", success=True, agent=None):
+        call = uuid.uuid4().hex
+        self.add("tool.execution_start", agent, toolCallId=call, toolName=name, arguments=given)
+        return self.add("tool.execution_complete", agent, toolCallId=call, success=success, result={"content": result})
+
+    def counted(self, tokens, agent=None):
+        return self.add(
+            "session.usage_record", agent, usage={"model": "m", "inputTokens": tokens, "maxPromptTokens": 1000}
+        )
+
+    def hook(self, event, **fields):
+        payload = {"session_id": self._session, "cwd": str(self._user.project), "timestamp": "now", **fields}
+        return json.loads(self._user.run("hook", event, stdin=json.dumps(payload)).stdout or "{}")
