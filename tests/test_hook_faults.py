@@ -120,3 +120,7 @@ def test_demo(user):
     shown = user.run("demo").stdout
     assert all(part in shown for part in ("🟢", "🟡", "🔴", "Cairn kept 1 decision", "<cairn-context>", "SKIP LOCKED"))
     assert not (user.state / "cairn.sqlite").exists()
+
+
+def test_a_host_that_ends_before_it_has_sent_its_last_payload_is_no_fault(user):
+    assert user.run("hook", "stop").stdout == "" and user.errors() == ""

@@ -26,14 +26,13 @@ def run(arguments: list[str]) -> int:
     event = arguments[0] if arguments else ""
     try:
         _set_alarm(TIME_LIMIT)
-        if event == "stop" and streams.is_input_empty():  # a headless host has ended before it sent anything
-            return 0
         payload = streams.read_payload()
         if event not in dispatch.EVENTS:
             raise errors.CairnError(tr("Unknown hook event {event!r}.", event=event))
         _answer(event, payload)
     except BaseException as error:
-        if config.Settings()["enabled"]:
+        host_has_gone = event == "stop" and isinstance(error, streams.NoPayloadError)  # as a headless one may
+        if config.Settings()["enabled"] and not host_has_gone:
             errors.log(event or "hook", error)
     _set_alarm(0)
     return 0

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 MAX_PAYLOAD_BYTES = 32 << 20
 
 
-def is_input_empty() -> bool:
-    return not sys.stdin.buffer.peek(1)  # type: ignore[union-attr]
+class NoPayloadError(CairnError):
+    pass
 
 
 def read_payload() -> Json:
@@ -28,7 +28,8 @@ def read_payload() -> Json:
     try:
         payload = fastjson.loads(files.decode(data, "replace"))
     except ValueError as error:
-        raise CairnError(tr("The host's payload is not JSON: {error}", error=error)) from None
+        kind = CairnError if data else NoPayloadError
+        raise kind(tr("The host's payload is not JSON: {error}", error=error)) from None
     if not isinstance(payload, dict):
         raise CairnError(tr("The host's payload is not a JSON object."))
     return payload
