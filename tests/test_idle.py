@@ -11,7 +11,9 @@ import sys
 import pytest
 
 from cairn.shell import failures
+from tests.kit import mock_anthropic
 from tests.test_fixes import AGAIN, overcome
+from tests.test_real_chat_hosts import installed
 from tests.transcripts import Rollout, Transcript
 from tests.user import BRIEF, LAUNCHER, ROOT
 
@@ -163,3 +165,33 @@ def test_a_macs_stub_is_not_run(user):
     assert "Python 3.9" in user.hook("session-start", env={"PATH": str(system)})
     user.run("log", env={"PATH": f"{system}:{os.path.dirname(sys.executable)}"})
     assert not (user.home / "dialog").exists()
+
+
+def logging_python(user):
+    """Returns a function that lists the hooks for which Python was started."""
+    known, wrapper, log = user.state / "python", user.home / "python", user.home / "started"
+    python = shlex.quote(known.read_text().strip())
+    wrapper.write_text(f'#!/bin/sh\necho "$7" >> "$HOME/started"\nexec {python} "$@"\n')
+    wrapper.chmod(0o755)
+    known.write_text(f"{wrapper}\n")
+    return lambda: log.read_text().split()
+
+
+def test_the_real_claude_code_starts_no_python_for_its_later_calls(claude):
+    claude.user.run("install", "--host", "claude")
+    claude.update_settings({"permissions": {"allow": ["Bash"]}})
+    started = logging_python(claude.user)
+    calls = [mock_anthropic.ToolCall("Bash", {"command": command}) for command in ["sleep 2", *["true"] * 8]]
+    claude.api.script(*[mock_anthropic.Reply(tool_calls=[call]) for call in calls])
+    claude.ask("Work.")
+    assert len(claude.api.seen("main")) == 10 and "stop" in started()
+    assert started().count("pre-tool") + started().count("tool") <= 2
+
+
+@pytest.mark.parametrize(("name", "idle_events"), [("opencode", ["pre-tool", "tool"]), ("copilot", ["pre-tool"])])
+def test_nor_do_the_real_opencode_and_copilot(request, name, idle_events):
+    host = installed(request, name)
+    started = logging_python(host.user)
+    host.turn("Work.", host.running("sleep 2"), *[host.running("true")] * 8)
+    assert len(host.api.seen("main")) == 10 and "session-start" in started()
+    assert sum(map(started().count, idle_events)) <= 2
