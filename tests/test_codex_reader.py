@@ -45,6 +45,17 @@ STEPS = {
 }
 
 
+def test_failed_jobs_get_their_ids_in_the_order_that_they_ran(user):
+    rollout = Rollout(user)
+    for job in range(8):
+        rollout.call(f"start{job}", "exec_command", {"cmd": f"make part{job}"})
+        rollout.output(f"start{job}", RUNNING.replace("4711", str(job)))
+        rollout.call(f"poll{job}", "write_stdin", {"session_id": job}).output(f"poll{job}", FAILED)
+    assert outcomes(user) == [(f"make part{job}", 2, "error: no linker") for job in range(8)]
+    numbers = [command.seq for command in user.events("command")]
+    assert numbers == sorted(numbers)
+
+
 @pytest.mark.parametrize(
     "order",
     [

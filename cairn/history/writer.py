@@ -119,9 +119,9 @@ class Writer:
 
     def _settle_jobs(self, transcript: Transcript, events: list[Event]) -> None:
         """Gives a command its outcome once its end is known too. Either may have been read first."""
-        jobs = {well_formed(event.job) for event in events if isinstance(event, (Command, JobEnd)) and event.job}
+        jobs = [well_formed(event.job) for event in events if isinstance(event, (Command, JobEnd)) and event.job]
         sql = f"SELECT {schema.EVENT_COLUMNS} FROM events WHERE transcript = ? AND job = ? AND job != ''"
-        for job in jobs:
+        for job in dict.fromkeys(jobs):  # in order, since a higher number means a later failure
             stored = map(schema.event_of, self._database.rows(sql, transcript.id, job))
             in_order = sorted(stored, key=lambda event: event.position)
             for command, end in zip(in_order, in_order[1:]):
