@@ -50,6 +50,10 @@ def in_output(output: str, *, has_failed: bool) -> list[str]:
         found = _likely(rows)
     if not found:
         found = [row.text for row in rows if row.role == VERDICT][:1]
+    return _distinct(found) if len(found) > 1 else found
+
+
+def _distinct(found: list[str]) -> list[str]:
     distinct: dict[str, str] = {}
     for line in found:
         distinct.setdefault(signature.of(line) or line, line)
@@ -72,7 +76,7 @@ def _rows(output: str) -> list[_Row]:
     output = without_colours(output)
     if output.startswith("[") or "\n[" in output:
         output = re.sub(_TASK_LABEL, "", output, flags=re.MULTILINE)
-    texts = [text.strip()[:_MAX_ROW] for text in output.splitlines() if text.strip()]
+    texts = [text[:_MAX_ROW] for text in map(str.strip, output.splitlines()) if text]
     shapes = error_shapes.present_in(output)
     return [_Row(text, error_shapes.role_of(text, shapes), after) for text, after in zip(texts, [*texts[1:], ""])]
 

@@ -19,10 +19,8 @@ class Shape:
         self.cue = cue
         self._pattern = pattern
 
-    def fits(self, line: str) -> bool:
-        if not self._pattern:
-            return line.startswith(self.cue)
-        return self.cue in line and bool(re.match(self._pattern, line))
+    def begins(self, line: str) -> bool:
+        return bool(re.match(self._pattern, line)) if self._pattern else line.startswith(self.cue)
 
 
 _FILE = r"(?:vet: )?[^\s:]+\.\w+"
@@ -104,4 +102,7 @@ def present_in(output: str) -> list[Shape]:
 
 
 def role_of(line: str, shapes: list[Shape]) -> str:
-    return next((shape.role for shape in shapes if shape.fits(line)), "")
+    for shape in shapes:
+        if shape.cue in line and shape.begins(line):
+            return shape.role
+    return ""

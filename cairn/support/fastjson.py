@@ -85,9 +85,10 @@ def dig(value: object, *keys: str) -> Any:
     return value
 
 
-def text_at(value: object, *keys: str) -> str:
-    for key in keys:  # not through `dig`: reading a transcript calls this several times a line
-        value = value.get(key) if isinstance(value, dict) else None
+def text_at(value: object, key: str, *deeper: str) -> str:
+    value = value.get(key) if isinstance(value, dict) else None
+    if deeper:  # seldom, and reading a transcript calls this several times a line
+        value = dig(value, *deeper)
     return value if isinstance(value, str) else ""
 
 

@@ -25,7 +25,12 @@ def of_session(session: str, transcript: str) -> Usage:
 def tokens_in(message: Json) -> int:
     """The size of the context that a reply was written in."""
     counts = _last_counts(message)
-    return sum([count for count in map(counts.get, INPUT_COUNTS) if type(count) is int and 0 < count < 1 << 40])
+    total = 0
+    for name in INPUT_COUNTS:
+        count = counts.get(name)
+        if type(count) is int and 0 < count < 1 << 40:
+            total += count
+    return total
 
 
 def tokens_after(message: Json) -> float:
