@@ -21,8 +21,7 @@ _OF_ANY_VALUE = ("'NoneType' object", "of undefined", "of null", "nil pointer", 
 
 def of(line: str) -> str:
     """Lower-case words with spaces between."""
-    place = _PLACE.match(line)
-    message = line[place.end() if place else 0 :]
+    message = without_place(line)
     if "port " in message or ":" in message.replace(": ", ""):
         message = re.sub(_PORT, r"\1 port\2", message)
     message = _PATH.sub(_kept_of, message)
@@ -35,6 +34,11 @@ def _kept_of(path: re.Match[str]) -> str:
     if any(quote in before for quote in "'\"`") or before.endswith((" at ", " in ")):
         return " "
     return " " + path[0].replace("\\", "/").rpartition("/")[2]
+
+
+def without_place(line: str) -> str:
+    place = _PLACE.match(line)
+    return line[place.end() if place else 0 :]
 
 
 def has_place(line: str) -> bool:

@@ -116,7 +116,12 @@ def files_read(runs: list[Run]) -> list[str]:
 def suspects_of(run: Run) -> list[Step]:
     """The steps of a failed command that may be the one that failed."""
     acting = [step for step in run.steps if not step.only_looks]
-    said = run.command.failure.lower()
+    if len(acting) < 2:
+        return acting
+    from cairn.shell import signature  # it loads `re`
+
+    # A file's name says nothing of the tool: a linter also complains of `cart_test.go`.
+    said = "\n".join(map(signature.without_place, run.command.failure.split("\n"))).lower()
     named = [step for step in acting if any(sign in said for sign in _signs_of(step))]
     return named or acting
 
