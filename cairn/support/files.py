@@ -10,6 +10,8 @@ from cairn.support import fastjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from cairn.support.fastjson import Json
 
 BINARY = getattr(os, "O_BINARY", 0)
@@ -96,6 +98,23 @@ def write(path: str, text: str, mode: int = 0o600, *, durable: bool = False, mod
     except BaseException:
         remove(draft)
         raise
+
+
+def read_exact(path: str) -> str:
+    """Writing the text back gives the same bytes."""
+    return read_bytes(path).decode("utf-8", "surrogateescape")
+
+
+def rewrite(path: str, change: Callable[[str], str]) -> None:
+    """For somebody else's file: it keeps its mode, a link stays a link, and it is written only if it changes."""
+    path = os.path.realpath(path)
+    before = read_exact(path)
+    after = change(before)
+    if after == before:
+        return
+    mode = os.stat(path).st_mode & 0o777
+    write(path, after, mode, durable=True)
+    os.chmod(path, mode)  # the umask may have narrowed it
 
 
 def _replace(draft: str, path: str) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from typing import Any
 
@@ -72,10 +71,7 @@ class CodexWiring(Wiring):
             self.run("plugin", "remove", PLUGIN)
         if is_our_copy(text_at(self._marketplace(), "root")):
             self.run("plugin", "marketplace", "remove", MARKETPLACE)
-        path = os.path.realpath(settings.path())
-        before = files.read_bytes(path).decode("utf-8", "surrogateescape")
-        if (after := _APPROVALS.sub("", before)) != before:  # Codex leaves these behind
-            files.write(path, _EMPTY_TABLE.sub("", after), os.stat(path).st_mode & 0o777, durable=True)
+        files.rewrite(settings.path(), _without_approvals)
 
     def _marketplace(self) -> dict[str, Any]:
         listed = objects_at(self.ask("plugin", "marketplace", "list"), "marketplaces")
@@ -83,6 +79,12 @@ class CodexWiring(Wiring):
 
     def _plugin(self) -> dict[str, Any]:
         return next((p for p in objects_at(self.ask("plugin", "list"), "installed") if p.get("pluginId") == PLUGIN), {})
+
+
+def _without_approvals(text: str) -> str:
+    """Codex leaves them behind when the plugin is removed."""
+    rest, removed = _APPROVALS.subn("", text)
+    return _EMPTY_TABLE.sub("", rest) if removed else text
 
 
 WIRING = CodexWiring()

@@ -49,14 +49,11 @@ class CopilotWiring(Wiring):
             self.run("plugin", "uninstall", PLUGIN)
         if is_our_copy(text_at(self._marketplace(), "source").removeprefix("Local: ")):
             self.run("plugin", "marketplace", "remove", MARKETPLACE)
-        data = os.path.join(
-            transcript.folder(), "plugin-data", MARKETPLACE
-        )  # Copilot makes it, and Cairn never uses it
+        # Copilot makes this folder, and Cairn never uses it.
+        data = os.path.join(transcript.folder(), "plugin-data", MARKETPLACE)
         files.remove_empty_folders(os.path.join(data, "cairn"), up_to=data)
-        path = os.path.realpath(os.path.join(transcript.folder(), "settings.json"))
-        before = files.read_bytes(path).decode("utf-8", "surrogateescape")
-        if (after := _DISABLED.sub("", before)) != before:  # Copilot only disables a plugin that runs in place
-            files.write(path, after, os.stat(path).st_mode & 0o777, durable=True)
+        # Copilot only disables a plugin that runs in place.
+        files.rewrite(os.path.join(transcript.folder(), "settings.json"), lambda text: _DISABLED.sub("", text))
 
     def _marketplace(self) -> dict[str, Any]:
         listed = objects_at(self.ask("plugin", "marketplace", "list"))

@@ -49,7 +49,7 @@ def remnants(project: Project) -> Iterator[Remnant]:
 def _commands(path: str) -> Iterator[Remnant]:
     yield from remnant.in_text(path, tr("status line"), partial(_cut, _status_line))
     yield from remnant.in_text(path, tr("hooks"), partial(_cut, _hooks))
-    rest = _parsed(_cut(_hooks, _cut(_status_line, remnant.read(path))))
+    rest = _parsed(_cut(_hooks, _cut(_status_line, files.read_exact(path))))
     if any(map(_MENTION.search, strings_in([rest.get("statusLine"), rest.get("hooks")]))):
         yield Remnant(path, tr("a command of your own that runs one of its scripts"), None)
 
@@ -83,7 +83,7 @@ def _is_old_command(entry: object) -> bool:
 
 
 def _servers(path: str, project: Project) -> Iterator[Remnant]:
-    content = _parsed(remnant.read(path))
+    content = _parsed(files.read_exact(path))
     ledgers = []
     for route in _registrations(content):
         keys = [str(key) for key in route]

@@ -15,6 +15,7 @@ from cairn.install.predecessor import remnant, toml_text
 from cairn.install.predecessor.marked_block import MarkedBlock
 from cairn.install.predecessor.remnant import Ledger, Remnant
 from cairn.project import Project
+from cairn.support import files
 
 _SERVER = ("mcp_servers", "cairn")
 _INSTRUCTIONS = MarkedBlock(
@@ -32,14 +33,14 @@ def remnants(project: Project) -> Iterator[Remnant]:
 
 
 def _server(path: str) -> Iterator[Remnant]:
-    table = toml_text.table(remnant.read(path), *_SERVER)
+    table = toml_text.table(files.read_exact(path), *_SERVER)
     if remnant.is_old_server(toml_text.string_named("command", table), toml_text.strings_named("args", table)):
         ledgers = [Ledger(toml_text.string_named("CAIRN_DB", table))]
         yield from remnant.in_text(path, tr("MCP server"), lambda text: toml_text.without(text, *_SERVER), ledgers)
 
 
 def _plugin() -> Iterator[Remnant]:
-    marketplace = toml_text.table(remnant.read(settings.path()), "marketplaces", MARKETPLACE)
+    marketplace = toml_text.table(files.read_exact(settings.path()), "marketplaces", MARKETPLACE)
     copies = Path(settings.folder(), "plugins", "cache", MARKETPLACE).glob("cairn/*")
     folders = [toml_text.string_named("source", marketplace), *map(str, copies)]
     if marketplace and any(map(remnant.is_old_plugin, folders)):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from cairn.i18n import tr
 from cairn.install.predecessor import remnant
 from cairn.install.predecessor.remnant import Remnant
+from cairn.support import files
 
 _LINE_START = r"(?:^|(?<=\ufeff))[ \t]*"
 _LINE_END = r"[ \t]*(?:\r?\n|\Z)"
@@ -24,7 +25,7 @@ class MarkedBlock:
 
     def remnants(self, path: str, what: str) -> Iterator[Remnant]:
         yield from remnant.in_text(path, what, self.cut)
-        if re.search(self._opening(), self.cut(remnant.read(path)), _FLAGS):
+        if re.search(self._opening(), self.cut(files.read_exact(path)), _FLAGS):
             yield Remnant(path, tr("a marked block that was edited"), None)
 
     def cut(self, text: str) -> str:

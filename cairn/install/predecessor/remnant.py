@@ -44,19 +44,14 @@ class Remnant:
         return f"{self.path}: {self.what}"
 
 
-def read(path: str) -> str:
-    """Writing the text back gives the same bytes."""
-    return files.read_bytes(path).decode("utf-8", "surrogateescape")
-
-
 def in_text(path: str, what: str, cut: Callable[[str], str], ledgers: Sequence[Ledger] = ()) -> Iterator[Remnant]:
-    """A remnant, if `cut` finds something to take out of the file."""
-    text = read(path)
+    """A remnant, if `cut` finds something to take out of the file. That is read anew when it is removed."""
+    text = files.read_exact(path)
     if cut(text) == text:
         return
-    target = os.path.realpath(path)  # a link into somebody's dotfiles stays a link
+    target = os.path.realpath(path)
     if os.access(target, os.W_OK) and os.access(os.path.dirname(target), os.W_OK):
-        yield Remnant(path, what, partial(_rewrite, target, cut), (target,), ledgers)
+        yield Remnant(path, what, partial(files.rewrite, target, cut), (target,), ledgers)
     else:
         yield Remnant(path, what, None, ledgers=ledgers)
 
@@ -71,7 +66,7 @@ def skills(root: str) -> Iterator[Remnant]:
     for name, wordings in _SKILL_WORDS.items():
         folder = os.path.join(root, name)
         path = os.path.join(folder, "SKILL.md")
-        text = read(path)
+        text = files.read_exact(path)
         if not any(words in text for words in wordings):
             continue
         if os.path.islink(folder):
@@ -100,13 +95,6 @@ def is_old_plugin(folder: str) -> bool:
 def is_in_old_checkout(folder: str) -> bool:
     real = Path(os.path.realpath(folder))
     return any(is_old_plugin(str(each)) for each in (real, *real.parents))
-
-
-def _rewrite(path: str, cut: Callable[[str], str]) -> None:
-    """Reads the file anew, as an earlier step or a running host may have changed it."""
-    mode = os.stat(path).st_mode & 0o777
-    files.write(path, cut(read(path)), mode, durable=True)
-    os.chmod(path, mode)
 
 
 def _remove_skill(path: str) -> None:

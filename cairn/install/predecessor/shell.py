@@ -12,6 +12,7 @@ from cairn.i18n import tr
 from cairn.install.predecessor import remnant
 from cairn.install.predecessor.marked_block import MarkedBlock
 from cairn.install.predecessor.remnant import Remnant
+from cairn.support import files
 
 _WATCHER = "cairn-codex-watch.js"
 _BEGIN = "# >>> cairn >>>"
@@ -37,7 +38,7 @@ def remnants() -> Iterator[Remnant]:
         for path in sorted(home.glob(pattern)):
             yield from POWERSHELL_BLOCK.remnants(str(path), tr("shell function"))
     script = str(home / ".config" / "cairn" / "cairn.sh")
-    if _WATCHER in remnant.read(script):
+    if _WATCHER in files.read_exact(script):
         yield remnant.whole_file(script, tr("shell function"))
     for folder in [*os.get_exec_path(), str(home / ".local" / "bin")]:
         link = os.path.join(folder, "cairn")
