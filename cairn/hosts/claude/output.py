@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cairn.hosts import saved_output
 from cairn.hosts.claude.content import blocks_of, text_of
 from cairn.support.fastjson import dig, text_at
 from cairn.support.text import in_tag
 
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
-
-_MAX_SAVED_BYTES = 64 << 20
 
 
 def of_command(job: str, first: Json, later: Iterator[Json], transcript: str) -> str:
@@ -37,8 +35,5 @@ def _saved_in_full(preview: str, transcript: str) -> str:
     if not preview.startswith("<persisted-output>"):
         return ""
     named = preview.partition("saved to: ")[2].partition("\n")[0]
-    path = Path(os.path.splitext(transcript)[0], "tool-results", os.path.basename(named))
-    if not os.path.isfile(path):
-        return ""
-    with path.open("rb") as file:
-        return file.read(_MAX_SAVED_BYTES).decode(errors="replace")
+    path = os.path.join(os.path.splitext(transcript)[0], "tool-results", os.path.basename(named))
+    return saved_output.read(path) if os.path.isfile(path) else ""

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 
-from cairn.support import files
+from cairn.hosts import saved_output
 from cairn.support.text import number_after
 
 TOO_LARGE = "Output too large to read at once"
-_MAX_SAVED_BYTES = 64 << 20
 
 
 def outcome(result: str) -> tuple[str, int | None]:
@@ -25,4 +24,4 @@ def _saved(path: str) -> str:
     """Empty once that temporary file is gone. No other file is read, whatever the result says."""
     if "-copilot-tool-output-" not in os.path.basename(path) or not os.path.isfile(path):
         return ""
-    return files.read_bytes(path, _MAX_SAVED_BYTES).decode(errors="replace")
+    return saved_output.read(path)

@@ -21,10 +21,10 @@ from cairn.history.event import (
     Via,
 )
 from cairn.history.reader import Reader, Turn
+from cairn.hosts import saved_output
 from cairn.hosts.opencode import database
 from cairn.hosts.opencode.tools import EDITING_TOOLS, edited_by
 from cairn.shell import commits, failures
-from cairn.support import files
 from cairn.support.fastjson import dig, number_at, objects_at, strings_in, text_at
 from cairn.support.text import digest, in_tag
 
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from cairn.support.fastjson import Json
-
-_MAX_SAVED_BYTES = 64 << 20
 
 
 class PartsReader(Reader):
@@ -80,7 +78,7 @@ class PartsReader(Reader):
         name = os.path.basename(text_at(call, "metadata", "outputPath"))
         saved = os.path.join(database.folder(), "tool-output", name)
         if os.path.isfile(saved):
-            return files.read_bytes(saved, _MAX_SAVED_BYTES).decode(errors="replace")
+            return saved_output.read(saved)
         return wrapper.strip(text_at(call, "output"))
 
     def _part(self, record: Json) -> Json:
