@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cairn.support.records import record
+from cairn.support.text import digest, squeeze
 
 STRIDE = 64  # a position is the record's offset times this, plus the event's place in the record
 
@@ -187,7 +188,11 @@ class Compaction(Event):
 
     kind = "compaction"
 
-    retained: str = ""  # digests of the messages that the host keeps, with spaces between
+    retained: str = ""  # the `retained_name` of each message that the host keeps, with spaces between
+
+
+def retained_name(message: str) -> str:
+    return digest(squeeze(message)[:200])
 
 
 class Summary(Event):

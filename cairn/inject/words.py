@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from cairn.history.event import Message, Prose, Via
+from cairn.history.event import Message, Prose, Via, retained_name
 from cairn.history.store import History
 from cairn.i18n import tr
 from cairn.inject.budget import Item
-from cairn.support.text import clip, digest, size, squeeze
+from cairn.support.text import clip, size, squeeze
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Words:
 
 def is_held(message: Message, squeezed_summary: str, retained: set[str]) -> bool:
     text = squeeze(message.text[:8000])
-    if retained and digest(text[:200]) in retained:
+    if retained and retained_name(text) in retained:
         return True
     if len(text) < 12:  # so few letters stand in any summary
         return f'"{text}"' in squeezed_summary

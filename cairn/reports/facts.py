@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from cairn.capture import opaque_tokens
-from cairn.history.event import Edit, Event, Message, Prose
+from cairn.history.event import Edit, Event, Message, Prose, retained_name
 from cairn.history.transcript import Transcript
 from cairn.ledger.entry import Entry
-from cairn.support.text import digest, squeeze, stands_in
+from cairn.support.text import squeeze, stands_in
 from cairn.work import commands, state
 
 KINDS = ("message", "constraint", "file", "command", "value")
@@ -129,4 +129,4 @@ def _plain(text: str) -> str:
 
 
 def _digest(message: Message) -> str:
-    return digest(squeeze(message.text[:4000])[:_BEGINNING])
+    return retained_name(message.text[:4000])

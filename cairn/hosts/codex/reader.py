@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
-from cairn.history.event import Compaction, Event, Goal, Message, Plan, Prose, Rewind, Skill, Summary, Via
+from cairn.history.event import (
+    Compaction,
+    Event,
+    Goal,
+    Message,
+    Plan,
+    Prose,
+    Rewind,
+    Skill,
+    Summary,
+    Via,
+    retained_name,
+)
 from cairn.history.reader import Reader, Turn
 from cairn.hosts.codex import rollout
 from cairn.hosts.codex.tools import Tools, script_of
 from cairn.support.fastjson import dig, load_any, number_at, objects_at, strings_in, text_at
-from cairn.support.text import digest, in_tag, squeeze
+from cairn.support.text import in_tag
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -211,7 +223,7 @@ def _words(item: object) -> str:
 
 def _retained(compacted: Json) -> str:
     messages = [item for item in objects_at(compacted, "replacement_history") if item.get("role") == "user"]
-    return " ".join(digest(squeeze(_without_preamble(_words(item)))[:200]) for item in messages[-500:])
+    return " ".join(retained_name(_without_preamble(_words(item))) for item in messages[-500:])
 
 
 def _seen_in_item(item: object) -> list[tuple[str, bool]]:

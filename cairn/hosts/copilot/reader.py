@@ -15,13 +15,14 @@ from cairn.history.event import (
     Skill,
     Summary,
     Via,
+    retained_name,
 )
 from cairn.history.reader import Reader, Turn
 from cairn.hosts.copilot.output import TOO_LARGE, outcome
 from cairn.hosts.copilot.transcript import is_of_conversation
 from cairn.shell import commits, failures
 from cairn.support.fastjson import dig, number_at, objects_at, strings_in, text_at
-from cairn.support.text import digest, squeeze, word_after
+from cairn.support.text import word_after
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ class EventsReader(Reader):
         message = Message(text, via=via, follows=self.state.get("request", ""))
         self.state["request"] = self.identify(record)
         if "kept" in self.state:
-            name = digest(squeeze(text)[:200]) if len(text) < _SURELY_KEPT else ""
+            name = retained_name(text) if len(text) < _SURELY_KEPT else ""
             self.state["kept"] = [*self.state["kept"][:1], name]
         return message
 
