@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cairn import secrets
 from cairn.brief import Brief
-from cairn.ledger import fold, recorder
+from cairn.ledger import fold, legacy, recorder
 from cairn.ledger.entry import Entry
 from cairn.session.workspace import Workspace
 
@@ -99,7 +99,7 @@ class NamedDecisions:
         for entry in reversed(ledger.entries(kind="decision")):
             if entry.data.get(_NAME) == name:
                 return entry.id
-        imported = ledger.get(fold.derived_id("cairn-1.4/" + name))
+        imported = ledger.get(legacy.entry_id(name))
         return imported.id if imported else name
 
     def _entry_of(self, decision: Json) -> Entry | None:

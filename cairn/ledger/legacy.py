@@ -93,7 +93,7 @@ class _Conversion:
         moment = clock.parse_iso_or(record["ts"], 0)
         session = SESSION
         if record.get("decision") == _BRIEF:
-            session += ":" + _id(record["decision_id"])
+            session += ":" + entry_id(record["decision_id"])
         return Origin(self._here.worktree, self._here.branch, session, "cairn-1.4", moment)
 
     def decision(self, record: Record, evidence: list[Record]) -> None:
@@ -103,7 +103,7 @@ class _Conversion:
         data = {
             "who": record["who"],
             "legacy_id": old,
-            "supersedes": [_id(record["supersedes"])] if record["supersedes"] else [],
+            "supersedes": [entry_id(record["supersedes"])] if record["supersedes"] else [],
         }
         if record["decision"] == _BRIEF:
             self._brief(old, origin, record["rationale"], data)
@@ -112,7 +112,7 @@ class _Conversion:
             data.update(why=record["rationale"], alternatives=rejected, status=record["status"])
             self._add(old, "decision", origin, record["decision"], data)
         for item in evidence:
-            self.evidence(item, origin, _id(old))
+            self.evidence(item, origin, entry_id(old))
         if record["status"] == "superseded":
             successor = record["superseded_by"] or self._successors.get(old)
             for entry in self.entries[first:]:
@@ -126,13 +126,15 @@ class _Conversion:
             left_out = (text_key(bucket), "id", "supersedes")
             for number, item in enumerate(items):
                 details = {key: value for key, value in item.items() if key not in left_out}
-                self._add(f"{old}/{bucket}/{number}", KINDS[bucket], origin, item[text_key(bucket)], details, _id(old))
+                self._add(
+                    f"{old}/{bucket}/{number}", KINDS[bucket], origin, item[text_key(bucket)], details, entry_id(old)
+                )
 
     def _supersede(self, entry: fold.Row, origin: Origin, successor: str | None) -> None:
         mark = fold.Row("supersede", origin, target=entry.id)
         mark.id = "mark-legacy-" + entry.id
         if successor:
-            mark.data["superseded_by"] = _id(successor)
+            mark.data["superseded_by"] = entry_id(successor)
         self.marks.append(mark)
 
     def evidence(self, item: Record, origin: Origin, owner: str) -> None:
@@ -141,9 +143,10 @@ class _Conversion:
 
     def _add(self, old: str, kind: str, origin: Origin, text: str, data: Record, brief: str = "") -> None:
         row = fold.Row(kind, origin, text=text, data={key: value for key, value in data.items() if value}, brief=brief)
-        row.id = _id(old)
+        row.id = entry_id(old)
         self.entries.append(row)
 
 
-def _id(old: str) -> str:
+def entry_id(old: str) -> str:
+    """What an id of 1.4's becomes when it is imported."""
     return fold.derived_id("cairn-1.4/" + old)
