@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cairn.support.fastjson import Json
 
+# As in the MCP catalogue, which a hook has no time to load.
 TOOL_NAMES = [
     "handoff",
     "resume",
@@ -41,6 +42,7 @@ class Adapter(Host):
     other_session_variables: tuple[str, ...] = ()  # these also tie a program to the session that started it
     home_variable = ""  # moves the host's own settings and transcripts
     manifest = ""  # its path in the plugin
+    puts_cairn_on_path = False  # in the agent's shell; if not, the agent is pointed to the tools
     writes_briefs = False  # whether its folder has a `bridge.py`
     filters_server_environment = False  # whether the MCP server gets only the variables that the manifest names
 
@@ -60,8 +62,9 @@ class Adapter(Host):
         """Which of Cairn's tools this is, if any. Another server's name may begin like Cairn's."""
         return next((own for own in TOOL_NAMES if self.tool(own) == name), "")
 
-    def hint_as_tool(self, command: str) -> str:
-        """For a host whose agent has no `cairn` on its PATH."""
+    def hint(self, command: str) -> str:
+        if self.puts_cairn_on_path:
+            return super().hint(command)
         name, _, entry_id = command.partition(" ")
         tool = self.tool("decision_log" if name == "log" else name)
         return f'{tool} {{"id": "{entry_id}"}}' if entry_id else tool

@@ -28,6 +28,7 @@ class Claude(Adapter):
     other_session_variables = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT")
     home_variable = "CLAUDE_CONFIG_DIR"
     manifest = ".claude-plugin/plugin.json"
+    puts_cairn_on_path = True
     writes_briefs = True
     project_files = (".claude/settings.json", ".claude/settings.local.json", ".mcp.json")
     takes_brief_request = True

@@ -55,9 +55,6 @@ class Codex(Adapter):
     def tool(self, name: str) -> str:
         return f"mcp__cairn__{name}"
 
-    def hint(self, command: str) -> str:
-        return self.hint_as_tool(command)
-
     def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
         session = text_at(meta, "sessionId")
         folder = text_at(meta, "codex/sandbox-state-meta", "sandboxCwd")

@@ -80,9 +80,6 @@ class Copilot(Adapter):
     def tool(self, name: str) -> str:
         return _TOOL_PREFIX + name
 
-    def hint(self, command: str) -> str:
-        return self.hint_as_tool(command)
-
     def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
         return (os.environ.get(self.session_variable, ""), "") if client.startswith("copilot") else None
 

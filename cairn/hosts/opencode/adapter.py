@@ -65,9 +65,6 @@ class OpenCode(Adapter):
     def tool(self, name: str) -> str:
         return _TOOL_PREFIX + name
 
-    def hint(self, command: str) -> str:
-        return self.hint_as_tool(command)
-
     def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
         return ("", "") if client == self.name else None
 
