@@ -11,16 +11,12 @@ Standard library only. Listens on 127.0.0.1 and never opens a connection itself.
 from __future__ import annotations
 
 import json
-import threading
 import uuid
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Callable, Union
+from typing import Any
 
-Json = dict[str, Any]
-KINDS = ("main", "compact", "other")
+from tests.kit.scripted_api import Handler, Json, ScriptedApi
 
 
 @dataclass
@@ -108,9 +104,6 @@ class Request:
         return "main" if metadata.get("request_kind") == "turn" and users_turn else "other"
 
 
-Step = Union[Reply, Callable[[Request], Reply]]
-
-
 def _default(request: Request) -> Reply:
     if request.kind != "compact":
         return say("OK")
@@ -133,7 +126,7 @@ def _events(reply: Reply) -> Iterator[Json]:
     yield {"type": "response.completed", "response": {**response, "usage": usage}}
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def _serve(self) -> None:
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         try:
@@ -142,67 +135,36 @@ class _Handler(BaseHTTPRequestHandler):
             body = {}
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.command, self.path, headers, body if isinstance(body, dict) else {})
-        status, text = self.server.api._answer(request)  # type: ignore[attr-defined]
-        data = text.encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "text/event-stream" if status == 200 else "text/plain")
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
+        status, text = self.server.api.answer(request)
+        self._send(status, "text/event-stream" if status == 200 else "text/plain", text)
 
     do_GET = do_POST = do_CONNECT = _serve
 
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
 
-
-class MockResponses:
+class MockResponses(ScriptedApi):
     """The server. Unscripted requests get "OK", or a stock compaction result.
 
-    Anything but POST .../responses (proxy CONNECTs too) is recorded as "other" and
-    answered 404. An exception in a scripted callable is raised again on exit.
+    Anything but POST .../responses (proxy CONNECTs too) is recorded as "other" and answered 404.
     """
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._requests: list[Request] = []
-        self._steps: dict[str, deque[Step]] = {kind: deque() for kind in KINDS}
-        self._errors: list[Exception] = []
+    handler = _Handler
 
     def __enter__(self) -> MockResponses:
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.api = self  # type: ignore[attr-defined]
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        super().__enter__()
+        self.origin = self.url
         self.url = f"{self.origin}/v1"
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
         return self
 
-    def __exit__(self, *exc: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
-        if self._errors:
-            raise self._errors[0]
-
-    def script(self, *replies: Step, kind: str = "main") -> None:
-        """Queue replies, one per request of that kind, in order."""
+    def answer(self, request: Request) -> tuple[int, str]:
         with self._lock:
-            self._steps[kind].extend(replies)
-
-    def seen(self, kind: str | None = None) -> list[Request]:
-        """The requests so far, oldest first; all kinds when `kind` is None."""
-        with self._lock:
-            return [request for request in self._requests if kind in (None, request.kind)]
-
-    def _answer(self, request: Request) -> tuple[int, str]:
-        with self._lock:
-            self._requests.append(request)
+            self._seen.append((request.kind, request))
             if request.method != "POST" or not request.path.endswith("/responses"):
                 return 404, "not mocked"
-            queue = self._steps[request.kind]
+            queue = self._queues[request.kind]
             step = queue.popleft() if queue else _default
         try:
             reply = step(request) if callable(step) else step
         except Exception as error:
-            self._errors.append(error)
+            self._failures.append(error)
             return 400, f"scripted reply raised {error!r}"
         return 200, "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(reply))

@@ -1,4 +1,4 @@
-"""What the mocks of the Messages API and of Chat Completions share.
+"""What the mocks of the models' APIs share.
 
 An empty queue yields a harmless default reply, so unscripted requests never hang.
 An exception in a callable reply is raised again when the `with` block ends.
@@ -52,7 +52,7 @@ class ScriptedApi:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._queues: dict[Kind, deque[Any]] = {kind: deque() for kind in ("main", "compact", "other")}
-        self._seen: list[tuple[Kind, Json]] = []
+        self._seen: list[tuple[Kind, Any]] = []
         self._failures: list[Exception] = []
 
     def __enter__(self) -> ScriptedApi:
@@ -73,8 +73,8 @@ class ScriptedApi:
         with self._lock:
             self._queues[kind].extend(replies)
 
-    def seen(self, kind: Kind | None = None) -> list[Json]:
-        """Request bodies received so far, oldest first; every kind when `kind` is None."""
+    def seen(self, kind: Kind | None = None) -> list[Any]:
+        """Requests received so far, oldest first; every kind when `kind` is None."""
         with self._lock:
             return [body for seen_kind, body in self._seen if kind in (None, seen_kind)]
 
