@@ -60,6 +60,15 @@ def test_the_injection_is_owed_until_the_compaction_has_ended(user, has_succeede
     assert log.hook("prompt") == {}
 
 
+def test_no_nudge_comes_while_a_compaction_is_running(user):
+    log = Events(user)
+    log.hook("session-start", source="new")
+    log.counted(980).hook("pre-compact")
+    assert log.hook("tool") == {} and log.hook("prompt") == {}
+    log.add("session.compaction_complete", success=False)
+    assert "98% full" in log.hook("tool")["additionalContext"]
+
+
 @pytest.mark.parametrize(
     "payload",
     [

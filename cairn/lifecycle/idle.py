@@ -66,7 +66,7 @@ def _file_system_time() -> int:
 
 
 def _has_something_pending(workspace: Workspace, notes: State) -> bool:
-    if notes.compaction.is_running and not workspace.host.announces_compaction_end:
+    if mid_turn.is_compacting_beside_turn(workspace, notes):
         return True
     has_compacted_subagent = any("compacted" in said for said in notes.notes.get("said", {}).values())
     return has_compacted_subagent or any(notes.notes.get(key) for key in _PENDING)

@@ -14,7 +14,7 @@ SUBAGENT_BYTES = 1000
 def for_main_agent(workspace: Workspace, call: Call, state: State) -> Reply:
     """At a prompt, and after a tool call."""
     compaction = state.compaction
-    if compaction.is_running and not workspace.host.announces_compaction_end:
+    if is_compacting_beside_turn(workspace, state):
         from cairn.lifecycle.compaction import notice_end
 
         notice_end(workspace, call, state)
@@ -98,6 +98,11 @@ def constraints_for_subagent(workspace: Workspace, call: Call, state: State) -> 
     return Reply(text if is_first else "")
 
 
+def is_compacting_beside_turn(workspace: Workspace, state: State) -> bool:
+    """Where no hook reports a compaction's end, the turn goes on meanwhile."""
+    return state.compaction.is_running and not workspace.host.announces_compaction_end
+
+
 def may_nudge(workspace: Workspace, state: State) -> bool:
     wanted = workspace.settings["nudge"]
     if wanted is None:
@@ -108,6 +113,8 @@ def may_nudge(workspace: Workspace, state: State) -> bool:
 def _nudge(workspace: Workspace, call: Call, state: State) -> str:
     """Asks for a handoff when the context is nearly full. Not done at Stop, which would keep a headless run alive."""
     if not (call.transcript and may_nudge(workspace, state)):
+        return ""
+    if is_compacting_beside_turn(workspace, state):  # the nudge would outlast it, and be false then
         return ""
     fraction = workspace.usage(call.transcript).fraction
     if not fraction or zone.zone_of(fraction) != "red" or not state.claim(MAIN_AGENT, "nudge"):
