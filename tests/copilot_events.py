@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from datetime import datetime, timezone
 
 from tests.transcripts import Log
 
@@ -13,8 +14,8 @@ class Events(Log):
         self._session = session
         self.add("session.start", sessionId=session, context={"cwd": str(user.project), "branch": "main"})
 
-    def add(self, kind, agent=None, **data):
-        record = {"type": kind, "data": data, "id": str(uuid.uuid4()), "timestamp": "2026-01-05T10:00:00.000Z"}
+    def add(self, kind, agent=None, time="2026-01-05T10:00:00.000Z", **data):
+        record = {"type": kind, "data": data, "id": str(uuid.uuid4()), "timestamp": time}
         return self.write({**record, **({"agentId": agent} if agent else {})})
 
     def used(self, name, given, result="", success=True, agent=None):
@@ -26,6 +27,19 @@ class Events(Log):
         return self.add(
             "session.usage_record", agent, usage={"model": "m", "inputTokens": tokens, "maxPromptTokens": 1000}
         )
+
+    def notified(self, topic, message):
+        return self.add("session.info", time=datetime.now(timezone.utc).isoformat(), infoType=topic, message=message)
+
+    def rewound(self):
+        return self.notified("rewind", "Rewound the conversation.")
+
+    def fork(self, session):
+        """It has a copy of all events but the first."""
+        fork = Events(self._user, session)
+        for line in self.path.read_text().splitlines()[1:]:
+            fork.write(json.loads(line))
+        return fork.notified("fork", f'Forked from "Work" ({self._session}) as "Work (fork)".')
 
     def hook(self, event, **fields):
         payload = {"session_id": self._session, "cwd": str(self._user.project), "timestamp": "now", **fields}

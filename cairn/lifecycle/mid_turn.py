@@ -18,7 +18,8 @@ def for_main_agent(workspace: Workspace, call: Call, state: State) -> Reply:
         from cairn.lifecycle.compaction import notice_end
 
         notice_end(workspace, call, state)
-    if call.event == "prompt" and workspace.host.dropped_injection_at(call.transcript) > state.notes.get("told", 0):
+    # A fork has its parent's rewinds on record, and its first prompt may overtake the start that finds that parent.
+    if call.event == "prompt" and state.was_last_told_before(workspace.host.dropped_injection_at(call.transcript)):
         compaction.postpone("rewind", "")
     if compaction.is_injection_due or compaction.postponed_start:
         from cairn.lifecycle import start

@@ -96,7 +96,7 @@ def _compose(workspace: Workspace, call: Call, state: State, predecessor: str) -
         if call.cause == "fork":
             attempt(call.event, lambda: state.continue_from(State(predecessor)))
     if call.cause in ("resume", "fork", "rewind") and state.notes.get("told"):
-        given = news(workspace, state, was_rewound=call.cause == "rewind")
+        given = news(workspace, state)
         return _Injection(given.text, given.ids, is_new_context=False, gist=given.gist)
     return _for_new_session(workspace, call, state, predecessor)
 
@@ -114,10 +114,11 @@ def _after_compaction(workspace: Workspace, call: Call, state: State) -> _Inject
     return _Injection(given.text, given.ids, is_new_context=True)
 
 
-def news(workspace: Workspace, state: State, *, was_rewound: bool = False) -> compose.Injection:
+def news(workspace: Workspace, state: State) -> compose.Injection:
     host = workspace.host
     # What was given after a compaction stays in any host.
     holds_injection = host.resumes_with_injection or host.summary_after(workspace.transcript, 0)
+    was_rewound = state.was_last_told_before(host.dropped_injection_at(workspace.transcript))
     if was_rewound or not holds_injection:
         return compose.news(workspace, "", [])
     return compose.news(workspace, state.notes.get("bookmark", ""), state.notes.get("given", []))

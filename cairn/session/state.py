@@ -136,6 +136,10 @@ class State:
             waiting = notes.get("notice", "").splitlines()[-MAX_NOTICES:]
             notes["notice"] = "\n".join([*waiting, printable(line)])
 
+    def was_last_told_before(self, moment: float) -> bool:
+        """False while the session has been told nothing."""
+        return 0 < self.notes.get("told", 0) < moment
+
     def has_said(self, agent: str, what: str) -> bool:
         return what in self.notes.get("said", {}).get(agent, ())
 
