@@ -7,6 +7,10 @@ from datetime import datetime, timezone
 from tests.transcripts import Log
 
 
+def _now():
+    return datetime.now(timezone.utc).isoformat()
+
+
 class Events(Log):
     def __init__(self, user, session="p1"):
         super().__init__(user.home / ".copilot" / "session-state" / session / "events.jsonl")
@@ -29,7 +33,7 @@ class Events(Log):
         )
 
     def notified(self, topic, message):
-        return self.add("session.info", time=datetime.now(timezone.utc).isoformat(), infoType=topic, message=message)
+        return self.add("session.info", time=_now(), infoType=topic, message=message)
 
     def rewound(self):
         return self.notified("rewind", "Rewound the conversation.")
@@ -40,6 +44,13 @@ class Events(Log):
         for line in self.path.read_text().splitlines()[1:]:
             fork.write(json.loads(line))
         return fork.notified("fork", f'Forked from "Work" ({self._session}) as "Work (fork)".')
+
+    def opened_now(self):
+        self.path.with_name("workspace.yaml").write_text(f"id: {self._session}\ncreated_at: {_now()}\n")
+        return self
+
+    def ended_now(self):
+        return self.add("session.shutdown", time=_now())
 
     def hook(self, event, **fields):
         payload = {"session_id": self._session, "cwd": str(self._user.project), "timestamp": "now", **fields}

@@ -1,4 +1,4 @@
-"""Forks and rewinds in Copilot CLI, made up. It runs a start's hook beside the first prompt's, so either may come first."""
+"""Forks, rewinds and /clear in Copilot CLI, made up. Its hooks run side by side, so either may come first."""
 
 import pytest
 
@@ -48,3 +48,22 @@ def test_a_start_makes_up_for_a_rewind_after_a_compaction(parent, order, is_fork
     assert RULE in given_at(parent, "prompt")
     parent.rewound()
     assert given_at(parent.fork("p2") if is_forked else parent, *order).count(RULE) == 1
+
+
+@pytest.mark.parametrize("later_records", [[], ["hook.end"], ["hook.start", "hook.end"]])
+def test_a_clear_keeps_the_guards_whatever_is_logged_after_the_old_sessions_end(user, parent, later_records):
+    cleared = Events(user, "p2").opened_now()
+    parent.ended_now()
+    for kind in later_records:
+        parent.add(kind, hookType="sessionEnd")
+    cleared.hook("session-start", source="new")
+    assert stops_a_push(cleared)
+
+
+@pytest.mark.parametrize("has_ended", [True, False])
+def test_a_session_that_is_merely_the_next_takes_no_guards(user, parent, has_ended):
+    if has_ended:
+        parent.ended_now()
+    following = Events(user, "p2").opened_now()
+    following.hook("session-start", source="new")
+    assert not stops_a_push(following)

@@ -10,6 +10,7 @@ from cairn.support import clock, files, tail
 from cairn.support.fastjson import load_object, text_at
 
 _CLEAR_SECONDS = 10
+_ENDED = b'"session.shutdown"'
 _NEAR_THE_END = 1 << 18
 
 
@@ -33,7 +34,8 @@ def _start_of(path: str) -> float:
 
 
 def _end_of(session: str) -> float:
-    """Negative for one that has not ended."""
-    lines = tail.lines_backwards(transcript.path_of(session), _NEAR_THE_END)
-    last = load_object(next(filter(None, lines), b""))
-    return clock.parse_iso_or(text_at(last, "timestamp"), -1) if last.get("type") == "session.shutdown" else -1
+    """Negative for one that has not ended. The records of its last hook may follow its end."""
+    for line in tail.lines_backwards(transcript.path_of(session), _NEAR_THE_END):
+        if _ENDED in line[:60]:
+            return clock.parse_iso_or(text_at(load_object(line), "timestamp"), -1)
+    return -1
