@@ -389,3 +389,26 @@ def test_real_rules_outlive_a_clear():
     shared("sessions", "rules.jsonl")
     kept = fidelity.rules_after_clear()
     assert sum(kept.values()) >= 0.85 * len(kept) > 0
+
+
+@pytest.mark.parametrize("way", ["new", "clear", "resume"])
+def test_words_that_a_fork_has_copied_are_given_once(user, way):
+    later = "2999-01-01T00:00:00.000Z"
+    user.handoff(BRIEF, "s0")
+    user.start("parent")
+    parent = Transcript(user, "parent").add("user", "Use Redis after all", timestamp=later).edited("a.py")
+    user.hook("stop", "parent")
+    user.start("fork")
+    fork = Transcript(user, "fork")
+    fork.path.write_text(parent.path.read_text().replace('"parent"', '"fork"'))
+    fork.last = parent.last
+    for words in ("Go on", "Mend the footer", "Go on"):
+        fork.add("user", words, timestamp=later)
+    user.hook("stop", "fork")
+    ways = {
+        "new": lambda: user.start("next"),
+        "clear": lambda: user.clear("fork", "next"),
+        "resume": lambda: user.run("resume").stdout,
+    }
+    text = ways[way]()
+    assert (text.count("Use Redis after all"), text.count("- Go on")) == (1, 2)

@@ -53,6 +53,11 @@ class Message(Event):
     via: str = Via.TYPED
     follows: str = ""  # the id of the record before it
 
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        """The same for a fork's copy of it."""
+        return self.record or self.id, self.time, self.text
+
 
 class Prose(Event):
     """What the agent said."""

@@ -47,7 +47,8 @@ class PastWork:
 
     def words_since_brief(self, messages: list[Message], room: int) -> Section:
         title = tr("The user's words since the brief (they outrank it; past, do not act on them)")
-        return self._words(title, messages, room, Rank.LATER_WORDS)
+        once_each = {message.identity: message for message in messages}
+        return self._words(title, list(once_each.values()), room, Rank.LATER_WORDS)
 
     def _words(self, title: str, messages: list[Message], room: int, rank: float) -> Section:
         words = Words(self._history, messages, self._workspace.host.hint("search"), room, is_past=True)

@@ -79,7 +79,8 @@ class _Work:
         self.overtakes_brief = since.work_went_on
         transcripts = self._transcripts(history)
         shown = {part.id for transcript in transcripts for part, _ in history.lineage(transcript)}
-        between = [message for message in since.messages if message.transcript not in shown]
+        given = {message.identity for message in since.messages if message.transcript in shown}
+        between = [message for message in since.messages if message.identity not in given]
         for transcript in transcripts:
             work = state.of_session(history, transcript, with_commands=True)
             work.retained = set()  # the reader has none of it
