@@ -169,12 +169,8 @@ def test_a_macs_stub_is_not_run(user):
 
 def logging_python(user):
     """Returns a function that lists the hooks for which Python was started."""
-    known, wrapper, log = user.state / "python", user.home / "python", user.home / "started"
-    python = shlex.quote(known.read_text().strip())
-    wrapper.write_text(f'#!/bin/sh\necho "$7" >> "$HOME/started"\nexec {python} "$@"\n')
-    wrapper.chmod(0o755)
-    known.write_text(f"{wrapper}\n")
-    return lambda: log.read_text().split()
+    user.before_python('echo "$hook" >> "$HOME/started"')
+    return lambda: (user.home / "started").read_text().split()
 
 
 def test_the_real_claude_code_starts_no_python_for_its_later_calls(claude):

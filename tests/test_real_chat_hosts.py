@@ -343,6 +343,7 @@ def test_copilots_own_terminal_with_rewind_fork_clear_and_another_folder(request
     user.handoff("## Constraints\n- [project] Never edit migrations/ by hand")
     other = user.repository("other")
     user.run("rule", "add", "Never touch", "--command", "touch", cwd=other)
+    user.before_python('[ "$hook" != session-start ] || sleep 1')  # so that the first prompt's hook overtakes it
     with host.terminal() as terminal:
         terminal.turn(f"Fix the queue, and {HOLD}.", host.using("rule", **ADD))
         terminal.turn("Delete the zeppelin table.", host.running(AWAIT_TRANSCRIPT))
@@ -355,7 +356,7 @@ def test_copilots_own_terminal_with_rewind_fork_clear_and_another_folder(request
             terminal.command(command)
             terminal.turn("Ship it.", host.running(PUSH))
             assert not has_pushed(), command
-        assert "walrus" in injected(host.last_request())[0]
+        assert injected(host.last_request())[0].count("walrus") == 1
 
         terminal.command(f"/cwd {other}")
         terminal.turn("Make a file.", host.running("touch a"))

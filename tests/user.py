@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -78,6 +79,14 @@ class User:
 
     def json(self, *args, **options):
         return json.loads(self.run(*args, "--json", **options).stdout)
+
+    def before_python(self, script):
+        """From now on the launcher runs this shell script first, which has the hook's name in $hook."""
+        known, wrapper = self.state / "python", self.home / "python"
+        python = shlex.quote(known.read_text().strip())
+        wrapper.write_text(f'#!/bin/sh\nhook=$7\n{script}\nexec {python} "$@"\n')
+        wrapper.chmod(0o755)
+        known.write_text(f"{wrapper}\n")
 
     def transcript_path(self, session):
         return self.home / ".claude" / "projects" / re.sub(r"\W", "-", str(self.project)) / f"{session}.jsonl"
