@@ -87,10 +87,15 @@ def test_an_order_is_never_shown_without_what_came_later(user):
     assert section(in_codex(user, rollout, "Codex has kept this"), EARLIER) == ["- Codex dropped this"]
 
 
-def test_a_short_reply_comes_with_what_it_answered(user):
-    Transcript(user).said("x" * 300 + " Use Redis, or Postgres?").typed("yes, the second", "Next, the worker please")
+@pytest.mark.parametrize(
+    ("before", "quoted"),
+    [("", ""), ("elaboration " * 30, "…" + "elaboration " * 14), ("x" * 300 + " ", "…" + "x" * 175 + " ")],
+    ids=["whole", "from a word's beginning", "within a long word"],
+)
+def test_a_short_reply_comes_with_what_it_answered(user, before, quoted):
+    Transcript(user).said(before + "Use Redis, or Postgres?").typed("yes, the second", "Next, the worker please")
     (line,) = section(user.compact("s1", ""), EARLIER)
-    assert line.startswith("- yes, the second (") and line.endswith('Redis, or Postgres?")') and line.count("x") == 176
+    assert line == f'- yes, the second (after the agent said: "{quoted}Use Redis, or Postgres?")'
 
 
 def test_the_opening_and_the_newest_words_outlast_any_number_of_compactions(user):

@@ -6,7 +6,7 @@ from cairn.history.event import Message, Prose, Via, retained_name
 from cairn.history.store import History
 from cairn.i18n import tr
 from cairn.inject.budget import Item
-from cairn.support.text import clip, size, squeeze
+from cairn.support.text import clip, clip_front, size, squeeze
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def answered_by(history: History, message: Message) -> str:
     before = history.turn_before(message)
     if not isinstance(before, Prose):
         return ""
-    ending = squeeze(before.text[-2 * _ANSWERED :])[-_ANSWERED:]
+    ending = clip_front(before.text, _ANSWERED)
     return ending if len(message.text) <= 25 or "?" in ending else ""
 
 
@@ -103,7 +103,7 @@ def bullet(message: Message, longest: int, answered: str = "") -> str:
     else:
         text = "\n  ".join(line for line in text.split("\n") if line.strip())
     if answered:
-        return "- " + tr('{reply} (after the agent said: "…{ending}")', reply=text, ending=answered)
+        return "- " + tr('{reply} (after the agent said: "{ending}")', reply=text, ending=answered)
     return "- " + text
 
 
@@ -141,6 +141,5 @@ def _cut(message: Message, longest: int) -> str:
     flat = squeeze(message.text[: 8 * longest])
     if len(flat) <= longest + _ENDING // 2 and len(message.text) <= 8 * longest:
         return flat
-    last_line = squeeze(message.text.rstrip().rpartition("\n")[2])
-    ending = last_line if len(last_line) <= _ENDING else "…" + last_line[-_ENDING:]
-    return f"{flat[:longest]}[… {message.id}] {ending}"
+    last_line = message.text.rstrip().rpartition("\n")[2]
+    return f"{flat[:longest]}[… {message.id}] {clip_front(last_line, _ENDING)}"

@@ -21,6 +21,16 @@ def clip(text: str, limit: int) -> str:
     return line[: limit - 1].rstrip() + "…"
 
 
+def clip_front(text: str, limit: int) -> str:
+    """The end, as one line of at most `limit` characters. It begins with a whole word, if one begins soon."""
+    line = squeeze(text[-limit * 8 :])
+    if len(line) <= limit and len(text) <= limit * 8:
+        return line
+    end = line[-limit:]
+    start = max(end.find(" ", 0, limit // 4), 0) + 1
+    return "…" + end[start:]
+
+
 def clip_bytes(text: str, limit: int) -> str:
     """One line of at most `limit` bytes."""
     line = clip(text, limit)
