@@ -115,13 +115,18 @@ def _after_compaction(workspace: Workspace, call: Call, state: State) -> _Inject
 
 
 def news(workspace: Workspace, state: State) -> compose.Injection:
-    host = workspace.host
-    # What was given after a compaction stays in any host.
-    holds_injection = host.resumes_with_injection or host.summary_after(workspace.transcript, 0)
-    was_rewound = state.was_last_told_before(host.dropped_injection_at(workspace.transcript))
-    if was_rewound or not holds_injection:
+    if not _holds_injection(workspace, state):
         return compose.news(workspace, "", [])
     return compose.news(workspace, state.notes.get("bookmark", ""), state.notes.get("given", []))
+
+
+def _holds_injection(workspace: Workspace, state: State) -> bool:
+    """What was given after a compaction stays in any host, until a rewind drops it."""
+    host = workspace.host
+    transcript = workspace.transcript
+    if not (host.resumes_with_injection or host.summary_after(transcript, 0)):
+        return False
+    return not state.was_last_told_before(host.dropped_injection_at(transcript))
 
 
 def _for_new_session(workspace: Workspace, call: Call, state: State, predecessor: str) -> _Injection:
