@@ -9,6 +9,7 @@ import pytest
 from tests.mcp_client import PATIENCE, Client
 from tests.test_condense import api  # noqa: F401
 from tests.test_mcp_stuck import NOTE, SAMPLING, changed_server, condense
+from tests.user import LAUNCHER
 
 LONG_SOURCE = "We chose Postgres for the queue.\n" * 8000
 PAUSE = """
@@ -21,6 +22,15 @@ def pausing(*arguments, original={function}):
     return original(*arguments)
 
 {function} = pausing
+"""
+SLOW_START = """
+import subprocess, time
+
+def start_slowly(*arguments, original=subprocess.Popen.__init__, **named):
+    original(*arguments, **named)
+    time.sleep(1)
+
+subprocess.Popen.__init__ = start_slowly
 """
 
 
@@ -72,14 +82,17 @@ def test_a_call_that_has_begun_stores_nothing(user, function, tool, given):
     assert call not in client.answers and user.tool("search", {"query": "worker"})["hits"] == []
 
 
-def test_a_bridges_program_is_ended(user):
+@pytest.mark.parametrize(
+    "server", [(LAUNCHER, "mcp"), changed_server(SLOW_START)], ids=["once it runs", "while it is being started"]
+)
+def test_a_bridges_program_is_ended(user, server):
     sign = user.home / "sign"
     os.mkfifo(sign)
     program = user.home / "codex"
     program.write_text(f"#!/bin/sh\nexec sleep 600 3>{sign}\n")
     program.chmod(0o755)
     user.env.update(PATH=f"{user.home}:{user.env['PATH']}", CAIRN_ENABLE_MODES="bridge", CAIRN_BRIDGE="codex")
-    with Client(user) as client:
+    with Client(user, server) as client:
         call = client.call("condense", {"mode": "bridge", "source": LONG_SOURCE})
         with sign.open() as held_by_the_program:
             cancel(client, call)

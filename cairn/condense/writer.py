@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
 from cairn import models
@@ -55,6 +56,8 @@ class Writer(ABC):
         self.model = model
         self.profile = profile
         self.sent = False
+        # Raises once the caller has cancelled. A writer calls it before each request, and while it waits for one.
+        self.stop_if_cancelled: Callable[[], None] = lambda: None
 
     def hide(self, text: str) -> str:
         """Removes this writer's own key, which a source or a server may repeat in a form that no pattern knows."""

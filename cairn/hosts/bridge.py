@@ -35,6 +35,7 @@ class Bridge(Writer):
 
     def run(self, arguments: list[str], text: str = "") -> subprocess.CompletedProcess[str]:
         """In an empty folder, so that no project's instructions or settings take part."""
+        self.stop_if_cancelled()
         try:
             with (
                 tempfile.TemporaryDirectory(prefix="cairn-") as folder,
@@ -53,7 +54,8 @@ class Bridge(Writer):
                 try:
                     exchange = pool.submit(process.communicate, text.encode(), self._seconds)
                     while not exchange.done():
-                        futures.wait([exchange], _TICK)  # a cancellation reaches this thread only between waits
+                        self.stop_if_cancelled()
+                        futures.wait([exchange], _TICK)
                     output, complaint = exchange.result()
                 except BaseException:
                     _end(process)

@@ -16,13 +16,10 @@ from cairn.support.fastjson import dig
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TypeVar
 
     from cairn.mcp.request import Request
     from cairn.mcp.transport import Transport
     from cairn.support.fastjson import Json
-
-    Outcome = TypeVar("Outcome")
 
 TIME_LIMIT = 50  # seconds; under a minute, which is when many clients give up without learning why
 CLOSING_LIMIT = 10  # seconds that a call still gets once the client has closed our input
@@ -48,8 +45,6 @@ class Job:
         self._arguments = params.get("arguments")
         self._may_ask_a_model = self._tool == "condense" or catalogue.hands_off_with_mode(self._tool, self._arguments)
         self._input_required: Json = {}  # the answer that put the open question to a stateless client
-        self._interruptible = False
-        self._interruption_lock = threading.Lock()
         self._compute_result = work
         self._result: Json | None = None
         self._replies: queue.SimpleQueue[Json] = queue.SimpleQueue()
@@ -76,16 +71,6 @@ class Job:
         """For the worker, before a step that leaves a trace."""
         if self._cancelled:
             raise _Stopped
-
-    def interruptibly(self, step: Callable[[], Outcome]) -> Outcome:
-        """For the worker: a cancellation ends this step at any statement, so it must store nothing."""
-        self._interruptible = True
-        try:
-            self.stop_if_cancelled()
-            return step()
-        finally:
-            with self._interruption_lock:
-                self._interruptible = False
 
     def ask(self, question_id: str, method: str, params: Json) -> Json:
         self.stop_if_cancelled()
@@ -124,9 +109,6 @@ class Job:
         self._cancelled = True
         self.request.leave_unanswered()
         self.take_reply({})
-        with self._interruption_lock:
-            if self._interruptible:
-                _stop(self.worker.ident or 0)
 
     def note_closed_input(self) -> None:
         self._input_closed = True

@@ -77,14 +77,14 @@ def condense(
     from cairn.condense.writer import Caller
     from cairn.manage import session_names
     from cairn.mcp.sampling import Sampling
-    from cairn.mcp.stoppable import Stoppable
 
     def find_writer(source_bytes: int, red: bool) -> Writer:
         if given["mode"] == "sampling" and client.offers_sampling:
             return Sampling(client)
         caller = Caller(text_at(given, "host", "modelId"), text_at(given, "host", "provider"))
         writer = writers.find(workspace, given["mode"], given.get("endpointKey", ""), source_bytes, red, caller)
-        return Stoppable(writer, client.job)
+        writer.stop_if_cancelled = client.job.stop_if_cancelled
+        return writer
 
     permission.require(workspace, given["mode"], hosts.every())  # before anything is read
     source = given.get("source")

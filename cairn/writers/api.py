@@ -26,7 +26,7 @@ class Api(Writer):
         body = provider.body(base, Prompt(self.model, instructions, text, max_tokens))
         try:
             reply = http_client.post(
-                provider.address(base, self.model), provider.headers(key), body, self._seconds, self._mark
+                provider.address(base, self.model), provider.headers(key), body, self._seconds, self
             )
             answer = provider.answer(reply)
         except WriterError as error:
@@ -39,9 +39,6 @@ class Api(Writer):
     def hide(self, text: str) -> str:
         key = self.endpoint.key()
         return text.replace(key, "[redacted: api-key]") if len(key) >= 8 else text  # a local server's may be "none"
-
-    def _mark(self) -> None:
-        self.sent = True
 
 
 def find(workspace: Workspace, name: str, source_bytes: int, *, red: bool, caller: Caller | None) -> Api:

@@ -7,11 +7,10 @@ import json
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-from cairn.condense.writer import FinalError, WriterError
+from cairn.condense.writer import FinalError, Writer, WriterError
 from cairn.i18n import tr
 from cairn.writers.response import Response
 
@@ -27,14 +26,15 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
-def post(url: str, headers: dict[str, str], body: object, seconds: int, on_sent: Callable[[], None]) -> dict[str, Any]:
+def post(url: str, headers: dict[str, str], body: object, seconds: int, writer: Writer) -> dict[str, Any]:
     """Every retry of a failed request happens here, so what it raises is a FinalError."""
     request = urllib.request.Request(url, json.dumps(body).encode(), {"content-type": "application/json", **headers})
     attempt = 0
     while True:
+        writer.stop_if_cancelled()
         attempt += 1
         try:
-            response = _exchange(request, seconds, on_sent)
+            response = _exchange(request, seconds, writer)
         except WriterError as silence:
             if attempt > 1:  # each such attempt may take the whole time limit
                 raise FinalError(str(silence)) from None
@@ -47,7 +47,7 @@ def post(url: str, headers: dict[str, str], body: object, seconds: int, on_sent:
         time.sleep(wait)
 
 
-def _exchange(request: urllib.request.Request, seconds: int, on_sent: Callable[[], None]) -> Response:
+def _exchange(request: urllib.request.Request, seconds: int, writer: Writer) -> Response:
     is_local = urlsplit(request.full_url).hostname in ("localhost", "127.0.0.1", "::1")
     opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if is_local else None))
     deadline, data = time.monotonic() + seconds, b""
@@ -56,9 +56,10 @@ def _exchange(request: urllib.request.Request, seconds: int, on_sent: Callable[[
             response = opener.open(request, timeout=seconds)
         except urllib.error.HTTPError as refusal:
             response = refusal
-        on_sent()
+        writer.sent = True
         with response:
             while chunk := response.read1(1 << 16):
+                writer.stop_if_cancelled()
                 data += chunk
                 if len(data) > MAX_REPLY_BYTES or time.monotonic() > deadline:
                     raise WriterError(tr("The server's reply is too long or too slow."))
@@ -66,5 +67,5 @@ def _exchange(request: urllib.request.Request, seconds: int, on_sent: Callable[[
     except (OSError, http.client.HTTPException) as error:
         cause = getattr(error, "reason", error)
         if not isinstance(cause, ConnectionRefusedError):
-            on_sent()  # in doubt, say that it left
+            writer.sent = True  # in doubt, say that it left
         raise WriterError(tr("No answer from {host}: {cause}", host=request.host, cause=cause)) from None
