@@ -8,10 +8,10 @@ from pathlib import Path
 
 from bench import sessions
 from bench.harness import Home
-from cairn import secrets
-from cairn.history.event import KINDS, Command, Edit, Message, Plan, Task, TaskList
-from cairn.history.store import History
-from cairn.support.text import squeeze
+from cairn.base import secrets
+from cairn.base.plumbing.text import squeeze
+from cairn.stores.history.event import KINDS, Command, Edit, Message, Plan, ToDo, ToDoList
+from cairn.stores.history.store import History
 
 NEVER_RAN = ("The user doesn't", "Permission to use", "<tool_use_error>", "failed to parse function")
 
@@ -28,7 +28,7 @@ def verdicts(truth, session, events):
     plans = [key(event.text) for event in events if isinstance(event, Plan)]
     for _, plan in session.plans:
         yield "approved plans", key(plan) in plans, plan
-    tasks = "\n".join(event.text for event in events if isinstance(event, (Task, TaskList)))
+    tasks = "\n".join(event.text for event in events if isinstance(event, (ToDo, ToDoList)))
     for task in truth.open_tasks(session.calls):
         yield "open tasks", squeeze(task) in tasks, task
     edited = Counter(os.path.basename(event.text) for event in events if isinstance(event, Edit))

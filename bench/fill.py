@@ -3,18 +3,17 @@
 import json
 
 from bench.harness import Prose
-from cairn.brief import Brief
-from cairn.ledger import recorder
-from cairn.ledger.entry import Origin
-from cairn.ledger.store import Ledger
-from cairn.memory.note import KINDS
-from cairn.support.text import digest
+from cairn.base.brief import Brief
+from cairn.stores.ledger import recorder
+from cairn.stores.ledger.entry import Origin
+from cairn.stores.ledger.store import Ledger
+from cairn.stores.memory.note import KINDS
 
 
 def decisions(home, count):
     """Ten from each session, with a constraint and a next step."""
     prose = Prose(count)
-    ledger = Ledger(str(home.state / "cairn.sqlite"), digest(str(home.project / ".git")), 15)
+    ledger = Ledger(str(home.state / "cairn.sqlite"), home.project_id(), 15)
     with ledger.database:
         for session in range(count // 10):
             buckets = {

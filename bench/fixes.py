@@ -1,5 +1,6 @@
 """Replays each project's failed commands in time order, and counts those that would be given an earlier fix.
 
+The sessions do not name their people, so each checkout's folder counts as one person.
 `--show` prints each with what the agent really did next, to be judged by reading.
 """
 
@@ -9,17 +10,17 @@ from contextlib import closing
 
 from bench import sessions
 from bench.harness import Home
-from cairn.history.documents import Documents
-from cairn.history.event import Prose
-from cairn.history.store import History
-from cairn.inject import known_fix
-from cairn.support.text import clip
-from cairn.work import fixes
+from cairn.base.plumbing.text import clip
+from cairn.core.inject import known_fix
+from cairn.core.work import fixes
+from cairn.stores.history.documents import HistoryDocuments
+from cairn.stores.history.event import Prose
+from cairn.stores.history.store import History
 
 
 def distinct_failures(history):
     """A forked session repeats its parent's records."""
-    in_order = sorted(Documents(history).failures_with([], limit=-1), key=lambda command: command.time)
+    in_order = sorted(HistoryDocuments(history).failures_with([], limit=-1), key=lambda command: command.time)
     first_of_each = {}
     for command in in_order:
         first_of_each.setdefault(command.record, command)
@@ -31,7 +32,8 @@ def fixes_given(history, failures):
     for failed in failures:
 
         def is_unknown(other, failed=failed):
-            return other.transcript == failed.transcript or other.time >= failed.time
+            is_another_persons = history.by_id(other.transcript).root != history.by_id(failed.transcript).root
+            return other.transcript == failed.transcript or other.time >= failed.time or is_another_persons
 
         fix = fixes.find(history, failed.failure, is_unknown)
         claims = {(failed.transcript, fix.error), (failed.transcript, fix.failed.id)} if fix else set()

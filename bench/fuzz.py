@@ -15,30 +15,31 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from cairn import hosts, paths, secrets, wrapper
-from cairn.brief import KINDS, explicit, summary
-from cairn.brief.holds import Frozen
-from cairn.capture import opaque_tokens
-from cairn.errors import CairnError, log_path
-from cairn.fulltext import terms
-from cairn.history import ingest, store
-from cairn.history.event import SEARCHED, Command, Message
-from cairn.history.source import Source
+from cairn import hosts
+from cairn.base import paths, secrets, wrapper
+from cairn.base.brief import KINDS, explicit, summary
+from cairn.base.brief.holds import Frozen
+from cairn.base.errors import CairnError, log_path
+from cairn.base.plumbing import files
+from cairn.base.shell import failures, signature
+from cairn.core.capture import opaque_tokens
+from cairn.core.inject import words
+from cairn.core.work import steps
 from cairn.hosts.codex import rollout
-from cairn.inject import words
-from cairn.ledger import exchange
+from cairn.lookup.search.question import Question
 from cairn.mcp import catalogue, server
-from cairn.memory import events, index
-from cairn.search.question import Question
-from cairn.shell import failures, signature
-from cairn.support import files
-from cairn.system.database import IN_MEMORY, Database
-from cairn.work import steps
-from tests import opencode_store
-from tests.copilot_events import Events
-from tests.secret_samples import SECRETS
-from tests.transcripts import Rollout, Transcript
-from tests.user import BRIEF, User, summary_with
+from cairn.stores.database import IN_MEMORY, Database
+from cairn.stores.fulltext import terms
+from cairn.stores.history import ingest, store
+from cairn.stores.history.event import SEARCHED, Command, Message
+from cairn.stores.history.source import Source
+from cairn.stores.ledger import exchange
+from cairn.stores.memory import events, index
+from tests.support import opencode_store
+from tests.support.copilot_events import Events
+from tests.support.secret_samples import SECRETS
+from tests.support.transcripts import Rollout, Transcript
+from tests.support.user import BRIEF, User, summary_with
 
 FRAGMENTS = [
     *"\n \t`[]{}()\"'\\*#-:=&|<>@/_a1é用\0\r",
@@ -148,7 +149,7 @@ def serve(text):
         name: io.TextIOWrapper(io.BytesIO(text.encode("utf-8", "surrogatepass") * (name == "stdin")))
         for name in ("stdin", "stdout")
     }
-    with mock.patch.multiple(sys, **streams), mock.patch("_thread.start_new_thread"):
+    with mock.patch.multiple(sys, **streams):
         server.Server().serve()
     assert not os.path.exists(log_path()), Path(log_path()).read_text()
 

@@ -14,8 +14,8 @@ from unittest import mock
 
 from bench.harness import LAUNCHER, Home, Prose, launcher_at
 from cairn import cli
-from tests.transcripts import Transcript
-from tests.user import User, summary_with
+from tests.support.transcripts import Transcript
+from tests.support.user import User, summary_with
 
 FEW, MANY = 30, 300
 ROUNDS = 2

@@ -1,19 +1,17 @@
-"""Whether guards stop the right real commands, judged by tree-sitter's parse, and what 50 of them cost a call."""
+"""Whether guards stop the right real commands, judged by tree-sitter's parse."""
 
+import json
 import shlex
+import subprocess
 import tempfile
 from pathlib import Path
 
-from bench import fill, sessions
-from bench.harness import Home, ratios
-from cairn import project
-from cairn.rules.act import Act
-from cairn.session.host import Call
+from bench import sessions
+from cairn.base import project
+from cairn.core.rules.act import Act
+from cairn.core.session.host import Call
 
 SUBCOMMANDS = ("push", "commit", "stash")
-ROUNDS = 100
-DECISIONS = 10_000
-HARMLESS = "cd src && go test ./... 2>&1 | tee /tmp/test.log | tail -20 && sed -i s/old/new/ main.go && git status"
 
 
 def commands_in(node, parse):
@@ -33,7 +31,7 @@ def git_subcommand(words):
     after = next((words[place + 1 :] for place, word in enumerate(words) if word.split("/")[-1] == "git"), [])
     while after and after[0].startswith("-"):
         after = after[2:] if after[0] in ("-C", "-c") else after[1:]
-    return after[0] if after else ""
+    return after[0] if after and not {"--dry-run", "--help"} & set(after) else ""
 
 
 def on_real_commands():
@@ -63,39 +61,28 @@ def on_real_commands():
     return len(scripts), results
 
 
-def cost():
-    with tempfile.TemporaryDirectory() as root:
-        unguarded, guarded = Home(Path(root, "none")), Home(Path(root, "fifty"))
-        for home in (unguarded, guarded):
-            fill.decisions(home, DECISIONS)
-        for number in range(25):
-            guarded.run("rule", "add", f"Command {number}", "--command", f"git task{number} --force")
-            guarded.run("rule", "add", f"Path {number}", "--path", f"**/generated{number}/*.go")
+def misjudged(path):
+    """How many labelled commands the file has, and those that are judged otherwise, in a project that is on main."""
+    cases = [json.loads(line) for line in Path(path).read_text().splitlines()]
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name).resolve()
+        subprocess.run(["git", "init", "-q", "-b", "main", root], check=True)
+        for folder in ("migrations", "db/migrations"):
+            (root / folder).mkdir(parents=True)
+            (root / folder / "0001.py").touch()
 
-        def check(home, tool, given, expected=""):
-            def action():
-                output = home.run("hook", "pre-tool", stdin=home.payload("live", tool_name=tool, tool_input=given))
-                assert expected in output if expected else not output, output
+        def stops(guard, command):
+            call = Call("pre-tool", "", str(root), "")
+            call.command = command
+            patterns = ([], [guard]) if guard.endswith("/") or "*" in guard else ([guard], [])
+            return bool(Act(project.of_session(str(root)), call).breaks(*patterns))
 
-            return action
-
-        actions = {
-            "No guard": check(unguarded, "Bash", {"command": HARMLESS}),
-            "50 guards, a command": check(guarded, "Bash", {"command": HARMLESS}),
-            "50 guards, an edit": check(guarded, "Edit", {"file_path": "src/server/main.go"}),
-        }
-        measured, _ = ratios(guarded, actions, ROUNDS)
-        stop = {"50 guards, a stopped call": check(guarded, "Bash", {"command": "git task3 --force"}, "deny")}
-        measured.update(ratios(guarded, stop, ROUNDS)[0])
-        guarded.assert_no_errors()
-    return measured
+        return len(cases), [case for case in cases if stops(case["guard"], case["command"]) != case["stop"]]
 
 
 def main():
-    for name, ratio in cost().items():
-        print(f"{name}: {ratio:.2f}× a bare start")
     count, results = on_real_commands()
-    print(f"\n{count} distinct real commands")
+    print(f"{count} distinct real commands")
     for guard, (true, stopped) in results.items():
         print(f"{guard}: stopped {len(true & stopped)} of {len(true)}; false stops: {len(stopped - true)}")
         for script in sorted(true ^ stopped):

@@ -8,6 +8,9 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
+
+from cairn.base import project
 
 ROOT = Path(__file__).resolve().parent.parent
 LAUNCHER = str(ROOT / "plugin" / "cairn")
@@ -34,6 +37,11 @@ class Home:
         done = subprocess.run(command, input=stdin.encode(), cwd=self.project, env=self.env, capture_output=True)
         assert done.returncode == 0, done.stderr.decode()
         return done
+
+    def project_id(self):
+        self.run("hook", "session-start", stdin=self.payload("first", source="startup"))
+        with mock.patch.dict(os.environ, self.env, clear=True):
+            return project.of_command(str(self.project)).id
 
     def payload(self, session, **fields):
         transcript = str(self.root / f"{session}.jsonl")

@@ -1,4 +1,4 @@
-"""Takes the README's picture of the viewer, from a made-up project. Needs the test dependencies and Chromium."""
+"""Takes the manual's picture of the viewer, from a made-up project. Needs the test dependencies and Chromium."""
 
 import random
 import tempfile
@@ -7,11 +7,18 @@ import time
 from playwright.sync_api import sync_playwright
 
 from bench.harness import ROOT
-from cairn.support import clock
-from tests.browser import chromium
-from tests.transcripts import Transcript
-from tests.user import BRIEF, User
+from cairn.base.plumbing import clock
+from tests.support.browser import chromium
+from tests.support.transcripts import Transcript
+from tests.support.user import User
 
+BRIEF = """Task: Move the job queue to Postgres
+## Decisions
+- Queue jobs in Postgres
+  - Why: Redis lost jobs on failover
+## Next steps
+- Port the worker
+"""
 REQUESTS = [
     "Move the job queue from Redis to Postgres.",
     "Never edit migrations/ by hand.",
@@ -36,14 +43,13 @@ def main():
                     transcript.edited(f"queue/{'worker' if context else 'claim'}.py").ran("pytest tests/queue -q")
             if context < 2:
                 user.compact("7c5fb72c", "")
-                transcript.compacted("Changed queue/claim.py and queue/worker.py.")
+                transcript.compacted("Changed queue/claim.py and queue/worker.py.", tokens + 4000)
         user.handoff(BRIEF, "7c5fb72c")
         user.save("Jobs must be idempotent")
-        user.run("rule", "add", "Do not push", "--command", "git push")
+        user.run("rule", "add", "Do not push yet", "--command", "git push", "--session", "7c5fb72c")
         user.run("view", "--out", page_path := user.home / "view.html")
-        page = chromium(playwright).new_page(viewport={"width": 960, "height": 600}, device_scale_factor=1.5)
+        page = chromium(playwright).new_page(viewport={"width": 960, "height": 1120}, device_scale_factor=1.5)
         page.goto(page_path.as_uri())
-        page.locator("summary").first.click()
         page.locator(".mark").first.hover(force=True)
         page.screenshot(path=ROOT / "docs" / "view.png", full_page=True)
 

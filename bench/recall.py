@@ -14,7 +14,8 @@ from pathlib import Path
 
 from bench import sessions
 from bench.harness import Home, ratios, sample
-from cairn import hosts, search
+from cairn import hosts
+from cairn.lookup import search
 
 TOP = 5
 ROUNDS = 20

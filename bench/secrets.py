@@ -1,4 +1,4 @@
-"""Both error rates on the lists in tests/secret_samples.py, and wrong redactions in the published sessions.
+"""Both error rates on the lists in tests/support/secret_samples.py, and wrong redactions in the published sessions.
 
 `--show` prints each redaction in the sessions with its fingerprint, so that a new one can be judged.
 """
@@ -9,13 +9,14 @@ from collections import Counter
 from unittest import mock
 
 from bench import sessions
-from cairn import hosts, secrets
-from cairn.history import ingest
-from cairn.history.event import KINDS
-from cairn.history.source import Source
-from cairn.history.store import History
-from cairn.system.database import IN_MEMORY
-from tests.secret_samples import HARMLESS, SECRETS
+from cairn import hosts
+from cairn.base import secrets
+from cairn.stores.database import IN_MEMORY
+from cairn.stores.history import ingest
+from cairn.stores.history.event import KINDS
+from cairn.stores.history.source import Source
+from cairn.stores.history.store import History
+from tests.support.secret_samples import HARMLESS, SECRETS
 
 # The fingerprints of the values in the sessions that are credentials, real or made up. Model-labelled.
 RIGHT = {"1a5d44a2", "5757ff36", "376dc967", "ef9e4d94", "ab72e01d", "13d2c3ca", "b52b3ef2"}

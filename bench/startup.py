@@ -7,6 +7,7 @@ Given a revision, each figure is followed by its change against that revision, m
 import argparse
 import itertools
 import platform
+import re
 import statistics
 import tempfile
 from pathlib import Path
@@ -23,7 +24,7 @@ NOW, BEFORE = "new", "old"
 
 
 def cases(home, seed="new"):
-    """Each case makes the arguments and the input of one call, and names what the output must hold."""
+    """Each case makes the arguments and the input of one call, and has a pattern that the output must hold."""
     prose = Prose(seed)
     fresh = (f"{seed}-{n}" for n in itertools.count())
     usage = {"used_percentage": 21, "total_input_tokens": 42_000, "context_window_size": 200_000}
@@ -35,7 +36,7 @@ def cases(home, seed="new"):
             "",
         ),
         "server start to tools/list": (lambda: (["mcp"], handshake), "inputSchema"),
-        "search": (lambda: (["search", "oauth callback", "--limit", "5"], ""), "memory "),
+        "search": (lambda: (["search", "oauth callback", "--limit", "5"], ""), r"memory |note \("),  # by revision
         "save": (
             lambda: (["save", "--kind", "fact", "--title", prose.sentence(6), "--body", prose.sentence(30)], ""),
             "Saved",
@@ -43,7 +44,7 @@ def cases(home, seed="new"):
         "statusline": (lambda: (["statusline"], home.payload("live", context_window=usage)), "21%"),
         "hook session-start": (
             lambda: (["hook", "session-start"], home.payload(next(fresh), source="startup")),
-            "Decisions of other sessions",
+            "<cairn-context>",
         ),
     }
 
@@ -52,7 +53,7 @@ def checked(home, make, expected):
     def action():
         arguments, stdin = make()
         output = home.run(*arguments, stdin=stdin)
-        assert expected in output if expected else not output, output
+        assert re.search(expected, output) if expected else not output, output
 
     return action
 
@@ -74,7 +75,7 @@ def actions_in(homes, rollout_sizes):
     smallest = homes[min(homes)]
     for megabytes in rollout_sizes:
         call = (["status", "--session", fill.rollout(smallest, f"{megabytes}mb", megabytes << 20)], "")
-        actions["status", megabytes] = checked(smallest, lambda call=call: call, "21% ctx · gpt-5.5")
+        actions["status", megabytes] = checked(smallest, lambda call=call: call, r"21% ctx · gpt-5\.5")
     return actions
 
 

@@ -20,8 +20,8 @@ from contextlib import closing
 from pathlib import Path
 
 from bench.harness import LAUNCHER, Home
-from cairn.ledger import seal
-from cairn.lifecycle.dispatch import EVENTS
+from cairn.core.hooks.dispatch import EVENTS
+from cairn.stores.ledger import seal
 
 HOOK_LIMIT = 10  # seconds, as in the manifests
 PAGE = 4096

@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from bench import sessions
 from bench.harness import Home, seconds
-from tests.browser import chromium
+from tests.support.browser import chromium
 
 PROJECT = "context-evaluator"
 TYPED = "remediation history"
@@ -41,7 +41,7 @@ def measure(browser, copies):
         writing = seconds(lambda: home.run("view", "--out", path))
         page = browser.new_page()
         opening = seconds(lambda: (page.goto(path.as_uri()), page.wait_for_selector("polyline")))
-        count = page.inner_text("nav span")
+        count = page.evaluate("data.sessions.length")
         keystrokes = [page.evaluate(_KEYSTROKE, TYPED[: length + 1]) for length in range(len(TYPED))]
         print(
             f"{count} sessions, {path.stat().st_size / 1e6:.1f} MB: written in {writing:.1f} s, "

@@ -3,4 +3,4 @@
 The public Python names are `__version__` and those in `cairn.api`. Every other module is private.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -9,13 +9,12 @@ from contextlib import closing
 from typing import Any
 
 from cairn import hosts
-from cairn import search as searching
-from cairn.brief import explicit
-from cairn.capture import handoff as handing_off
-from cairn.errors import CairnError
-from cairn.manage import memories
-from cairn.reports import lookup
-from cairn.reports import resume as resuming
+from cairn.base.brief import explicit
+from cairn.base.errors import CairnError
+from cairn.core import by_id, memories
+from cairn.core import resume as resuming
+from cairn.core.capture import handoff as handing_off
+from cairn.lookup import search as searching
 
 __all__ = ["CairnError", "get", "handoff", "resume", "save", "search"]
 
@@ -27,7 +26,7 @@ def handoff(brief: str | dict[str, Any], *, session: str = "", folder: str = "")
 
 
 def resume(brief_id: str = "", *, folder: str = "") -> str:
-    """Only reads: unlike the command and the tool, it makes no session take over the task."""
+    """`brief_id` may be whatever `cairn resume` takes. Unlike the command, it makes no session take over the task."""
     with closing(hosts.workspace(folder)) as workspace:
         return resuming.resume(workspace, brief_id)
 
@@ -48,7 +47,7 @@ def search(
 
 def get(entry_id: str, *, folder: str = "") -> dict[str, Any]:
     with closing(hosts.workspace(folder)) as workspace:
-        return lookup.get(workspace, entry_id)
+        return by_id.get(workspace, entry_id)
 
 
 def save(

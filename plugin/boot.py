@@ -1,7 +1,6 @@
-"""The launcher's way into the package. Python compiles this file at every start, so it stays tiny."""
+"""The launcher's way into the package. Python compiles this file at every start, so it stays small."""
 
 import gc
-import marshal
 import os
 import sys
 
@@ -9,49 +8,46 @@ origin, state, *arguments = sys.argv[1:]
 root = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 if os.path.basename(root) == "_plugin":  # a wheel has the plugin's files inside the package
     root = os.path.dirname(os.path.dirname(root))
-machinery = sys.modules["_frozen_importlib_external"]  # importlib.machinery, without the cost of importing it
-cache = os.path.join(state, "bytecode", os.path.splitdrive(root)[1].lstrip(os.sep), "cairn", "")
 
 
-class Loader(machinery.SourceFileLoader):  # type: ignore[name-defined, misc]
-    """Keeps Cairn's bytecode under CAIRN_HOME, since hosts checksum the plugin's folder, and loads it in few steps."""
+def report(error: Exception) -> int:
+    """Tells the user that Cairn cannot be loaded. Nothing of the package is used, since that is what is broken."""
+    import json
+    import time
 
-    def get_code(self, name: str) -> object:
-        source = os.stat(self.path)
-        stamp = machinery.MAGIC_NUMBER + b"%d %d\n" % (source.st_mtime_ns, source.st_size)
-        path = f"{cache}{name}.{sys.implementation.cache_tag}.pyc"
-        try:
-            kept = self.get_data(path)
-            if kept.startswith(stamp):
-                return marshal.loads(kept[len(stamp) :])
-        except (OSError, EOFError, TypeError, ValueError):
-            pass
-        code = self.source_to_code(self.get_data(self.path), self.path)
-        self.set_data(path, stamp + marshal.dumps(code))
-        return code
-
-    @classmethod
-    def find_spec(cls, name: str, path: object = None, target: object = None) -> object:
-        if name.partition(".")[0] != "cairn":
-            return None
-        stem = root + os.sep + name.replace(".", os.sep)
-        is_module = os.access(stem + ".py", os.F_OK)
-        source = stem + (".py" if is_module else os.sep + "__init__.py")
-        spec = type(sys.__spec__)(name, cls(name, source), origin=source)
-        spec.has_location, spec.cached = True, ""
-        spec.submodule_search_locations = None if is_module else [stem]
-        return spec
+    problem = f"Cairn cannot run on Python {sys.version.split()[0]} ({error!r}). Update or reinstall it."
+    try:
+        with open(os.path.join(state, "errors.log"), "a+", encoding="utf-8") as log:
+            if log.tell() < 100_000:
+                log.write(time.strftime("%Y-%m-%dT%H:%M:%S.000Z start: ", time.gmtime()) + problem + "\n")
+    except OSError:
+        pass
+    if arguments[:1] not in (["hook"], ["statusline"]):
+        print(problem, file=sys.stderr, flush=True)
+        return 1
+    sys.stdin.buffer.read()  # a host reports a hook that leaves its input unread
+    if arguments[:1] == ["statusline"]:
+        print(problem, flush=True)
+    elif arguments[1:] == ["session-start"] and os.environ.get("CAIRN_OFF") != "1":
+        print(json.dumps({"systemMessage": problem}), flush=True)
+    return 0
 
 
 gc.set_threshold(100_000)  # Cairn makes few cycles, and looking for them slows imports and parsing
-sys.meta_path.insert(0, Loader)  # type: ignore[arg-type]
+try:
+    os.makedirs(state, 0o700, exist_ok=True)  # Python would make it for the bytecode, readable by everybody
+except OSError:
+    pass
+sys.pycache_prefix = os.path.join(state, "bytecode")  # hosts checksum the plugin's folder
+sys.path.append(root)
+try:
+    from cairn.cli import main
 
-if origin == "found":
-    from cairn.system import relaunch
+    if origin == "found":
+        from cairn.base.process import relaunch
 
-    relaunch.remember_python()
-
-from cairn.cli import main  # noqa: E402
-
-status = main(arguments)
+        relaunch.remember_python()
+    status = main(arguments)
+except Exception as error:
+    status = report(error)
 os._exit(status)  # everything is flushed and committed; tearing the interpreter down only takes time

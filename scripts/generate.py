@@ -6,11 +6,12 @@ Run it from the repository root with `python3 -m scripts.generate`. A test fails
 import json
 from pathlib import Path
 
-from cairn import __version__, config, hosts
-from cairn.cli.commands import COMMANDS, GROUPS, HIDDEN
+from cairn import __version__, hosts
+from cairn.base import config
+from cairn.cli.commands import COMMANDS, COMMON, GROUPS, HIDDEN
 from cairn.cli.dispatch import parser_of
-from cairn.lifecycle.dispatch import EVENTS
-from cairn.mcp.catalogue import TOOLS
+from cairn.core.hooks.dispatch import EVENTS
+from cairn.mcp.catalogue import TOOLS, accepted
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -38,12 +39,13 @@ def table(header, rows):
     return "\n".join("| " + " | ".join(row) + " |" for row in cells)
 
 
+def described(flag, details):
+    return f"- `{details.get('metavar', flag) if flag[0] != '-' else flag}`: {details['help']}"
+
+
 def command(name):
     usage = " ".join(parser_of(name).format_usage().replace(" [-h]", "").split()[1:])
-    rows = [
-        f"- `{d.get('metavar', flag) if flag[0] != '-' else flag}`: {d['help']}" for flag, d in COMMANDS[name].arguments
-    ]
-    rows = [row for row in rows if HIDDEN not in row]
+    rows = [described(*each) for each in COMMANDS[name].arguments if each not in COMMON and each[1]["help"] != HIDDEN]
     return "\n\n".join(filter(None, [f"### {name}", f"`{usage}`", COMMANDS[name].summary, "\n".join(rows)]))
 
 
@@ -58,7 +60,7 @@ def fields(schema):
 
 
 def tool(name):
-    takes, returns = TOOLS[name]["inputSchema"], TOOLS[name]["outputSchema"]
+    takes, returns = accepted(name), TOOLS[name]["outputSchema"]
     required = f" Required: {', '.join(f'`{key}`' for key in takes['required'])}." if "required" in takes else ""
     details = f"- Takes {fields(takes)}.{required}\n- Returns {fields(returns)}."
     return f"### {name} (tool)\n\n{TOOLS[name]['description']}\n\n{details}"
@@ -78,7 +80,8 @@ def reference():
         "A command acts on the project of the working folder. It exits 0, or 1 with the cause and remedy, or 2 for "
         "wrong usage. `hook` and `statusline` always exit 0. The hook events are "
         + ", ".join(f"`{event}`" for event in EVENTS)
-        + ". [File formats](formats.md) has the JSON that commands print.",
+        + ". [File formats](formats.md) has the JSON that commands print. Several commands take these:",
+        "\n".join(described(*each) for each in COMMON),
         *(command(name) for names in GROUPS.values() for name in names),
         "## MCP tools",
         "A tool acts on the calling session's project. A paged result has `nextCursor`: pass it back as `cursor`. "

@@ -8,17 +8,28 @@ from pathlib import Path
 import pytest
 
 from bench.harness import launcher_at
-from tests.kit import copilot_driver, opencode_driver
+from cairn.core.session import earlier
+from tests.kit import copilot_driver, opencode2_driver, opencode_driver
 from tests.kit.claude_driver import Claude
 from tests.kit.codex_driver import Codex
 from tests.kit.mock_anthropic import MockAnthropic
 from tests.kit.mock_chat import MockChat
 from tests.kit.mock_responses import MockResponses
-from tests.tracing import PYTHON_PATH
-from tests.user import ROOT, User
+from tests.support import browser
+from tests.support.user import LAUNCHER, PYTHON_PATH, ROOT, User
 
 LAST_RELEASE = "65a7c78"
+HOST_FIXTURES = {"claude", "make_codex", "copilot", "opencode", "opencode2"}
+MEMORY_DISK = "/dev/shm"
 KIT_PACKAGES = ROOT / "tests" / "kit" / "node_modules"
+
+
+def pytest_configure():
+    """Cairn syncs what it writes, which can make a test five times slower on a disk than in memory."""
+    if os.path.isdir(MEMORY_DISK):
+        disk = os.statvfs(MEMORY_DISK)
+        if not disk.f_flag & os.ST_NOEXEC and disk.f_bavail * disk.f_frsize > 3 << 30:
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY_DISK)
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +40,35 @@ def no_real_home(tmp_path, monkeypatch):
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_bytecode(tmp_path_factory):
+    cache = tmp_path_factory.mktemp("bytecode")
+    everything = "import importlib, pkgutil, cairn\nfor module in pkgutil.walk_packages(cairn.__path__, 'cairn.'):\n"
+    everything += "    module.name.endswith('__main__') or importlib.import_module(module.name)"
+    subprocess.run(
+        [sys.executable, "-E", "-S", "-X", f"pycache_prefix={cache}", "-c", everything], cwd=ROOT, check=True
+    )
+    User.bytecode = cache
+
+
+@pytest.fixture(autouse=True)
+def through_the_launcher(request, monkeypatch):
+    """For a test that is marked `launcher`, or has a real host. The others start no process at a first start either."""
+    if any(map(request.node.get_closest_marker, ("launcher", "host"))):
+        monkeypatch.setattr(User, "launcher", LAUNCHER)
+    else:
+        monkeypatch.setattr(earlier, "have_read", lambda workspace, is_watched: None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not HOST_FIXTURES.isdisjoint(item.fixturenames):
+            item.add_marker("host")
+        if "chromium" in item.fixturenames:
+            item.add_marker("browser")
 
 
 @pytest.fixture
@@ -142,8 +182,8 @@ def make_codex(responses):
     with tempfile.TemporaryDirectory(dir="/var/tmp") as root:
         made = []
 
-        def make(**options):
-            host = Codex(binary := host_binary("codex"), Path(root, "Zoë O'Neil (work)"), responses, **options)
+        def make(name="Zoë O'Neil (work)", **options):
+            host = Codex(binary := host_binary("codex"), Path(root, name), responses, **options)
             (programs := host.home.parent / "programs").mkdir()
             (programs / "codex").symlink_to(binary)
             host.env["PATH"] = f"{programs}:{host.env['PATH']}"
@@ -175,6 +215,7 @@ def with_user(host, **programs):
     folder = host.root / "programs"
     folder.mkdir(exist_ok=True)
     for name, program in programs.items():
+        (folder / name).unlink(missing_ok=True)  # two versions of a host may share a home
         (folder / name).symlink_to(program)
     host.env["PATH"] = os.pathsep.join([PYTHON_PATH, str(folder), "/usr/bin", "/bin"])
     host.user = User(host.home, host.project, host.env)
@@ -203,3 +244,44 @@ def opencode(tmp_path):
         host = opencode_driver.OpenCode(binary, tmp_path / "Zoë O'Neil (opencode)", api)
         yield with_user(host, opencode=binary, rg=ripgrep)
     assert host.user.errors() == ""
+
+
+@pytest.fixture
+def opencode2(tmp_path):
+    binary, ripgrep = packaged("@opencode/cli-*/bin/opencode"), packaged("@openai/codex-*/vendor/*/*/rg")
+    with MockChat(opencode2_driver.COMPACT_MARKER) as api:
+        host = opencode2_driver.OpenCode2(binary, tmp_path / "Zoë O'Neil (opencode)", api)
+        yield with_user(host, opencode=binary, rg=ripgrep)
+    assert host.user.errors() == ""
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright  # slow to import
+
+    require(browser.PATH, "Chromium")
+    with sync_playwright() as playwright:
+        program = browser.chromium(playwright)
+        yield program
+        program.close()
+
+
+@pytest.fixture
+def open_page(chromium):
+    """Any request, message or error of the page fails the test."""
+    faults, pages = [], []
+
+    def show(path, width=1100, **options):
+        page = chromium.new_page(viewport={"width": width, "height": 800}, **options)
+        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(path.as_uri())
+        pages.append(page)
+        return page
+
+    yield show
+    for page in pages:
+        assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+        page.close()
+    assert faults == []

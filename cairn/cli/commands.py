@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from cairn import config, hosts
+from cairn import hosts
+from cairn.base import config
+from cairn.stores.ledger.entry import Scope
+from cairn.stores.ledger.rules.rule import Mode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,8 +17,8 @@ if TYPE_CHECKING:
     Handlers = dict[str, Callable[[Namespace], int | None]]  # by command; a handler may return an exit code
 
 
-class Command:
-    """`load` gives the handlers of the command's module. It is None where `main` runs the command itself."""
+class Subcommand:
+    """`load` gives the handlers of the command's module. It is None where `main` or `dispatch` runs it."""
 
     def __init__(
         self, load: Callable[[], Handlers] | None, summary: str, *arguments: Argument, example: str = ""
@@ -32,7 +35,13 @@ class Command:
 def _briefs() -> Handlers:
     from cairn.cli.handlers import briefs
 
-    return {"handoff": briefs.handoff, "resume": briefs.resume}
+    return {"handoff": briefs.handoff}
+
+
+def _tasks() -> Handlers:
+    from cairn.cli.handlers import tasks
+
+    return {"resume": tasks.resume, "task": tasks.task}
 
 
 def _ledger() -> Handlers:
@@ -50,7 +59,7 @@ def _ledger() -> Handlers:
 def _lookups() -> Handlers:
     from cairn.cli.handlers import lookups
 
-    return {"search": lookups.search, "why": lookups.why, "get": lookups.get}
+    return {"search": lookups.search, "why": lookups.why, "get": lookups.get, "said": lookups.said}
 
 
 def _memories() -> Handlers:
@@ -76,7 +85,12 @@ def _rules() -> Handlers:
 def _stored_data() -> Handlers:
     from cairn.cli.handlers import stored_data
 
-    return {"audit": stored_data.audit, "export": stored_data.export, "forget": stored_data.forget}
+    return {
+        "audit": stored_data.audit,
+        "export": stored_data.export,
+        "sync": stored_data.sync,
+        "forget": stored_data.forget,
+    }
 
 
 def _imports() -> Handlers:
@@ -126,6 +140,11 @@ def _demo() -> Handlers:
     return {"demo": demo.run}
 
 
+def _kind(word: str) -> str:
+    """The ledger's name for a rule is constraint."""
+    return "constraint" if word.lower() == "rule" else word.lower()
+
+
 def _value(name: str, help: str, **details: Any) -> Argument:
     return name, {"help": help, **details}
 
@@ -143,16 +162,18 @@ _DRY_RUN = _switch("--dry-run", "say what would be done")
 _YES = _switch("--yes", "do not ask")
 _JSON = _switch("--json", "print JSON")
 _QUOTE = _value(
-    "--quote", "in an agent's shell: the user's words, where a rule is at stake", metavar="TEXT", default=""
+    "--quote", "only for agents: the user's words that ask for this change to a rule", metavar="TEXT", default=""
 )
 _ID = _value("id", "an id, or a unique prefix of one", metavar="ID")
 _IDS = _value("id", "ids, or unique prefixes", nargs="+", metavar="ID")
+COMMON = (_ID, _JSON, _HOST, _YES, _DRY_RUN, _QUOTE)  # the reference explains these once
+_LIST_BY_DEFAULT = {"nargs": "?", "default": "list", "type": str.lower}
 _ENTRY_KINDS = ("constraint", "decision", "discarded", "next_step", "open_question", "verbatim", "evidence", "brief")
 
 COMMANDS = {
-    "handoff": Command(
+    "handoff": Subcommand(
         _briefs,
-        "Store a brief written in Markdown, JSON or YAML, or have one written.",
+        "Save where a task stands, from a summary in Markdown, JSON or YAML, or have one written.",
         _value("file", "the brief; - or nothing reads standard input", nargs="?", metavar="FILE"),
         _value("--session", "the session that it belongs to; with a mode, also the source", metavar="ID", default=""),
         _value(
@@ -164,20 +185,31 @@ COMMANDS = {
         _JSON,
         example="brief.md",
     ),
-    "resume": Command(
-        _briefs,
-        "Print the last brief in full, with the standing entries.",
-        _value("id", "a brief other than the last", nargs="?", metavar="ID", default=""),
+    "resume": Subcommand(
+        _tasks,
+        "Print a task in full, or open a host on it.",
+        _value("what", "a task's, session's or brief's id, or words; else the newest task", nargs="*", metavar="WHAT"),
+        _value("--in", "open this host on the task", choices=hosts.NAMES, type=str.lower, dest="host"),
     ),
-    "log": Command(
+    "task": Subcommand(
+        _tasks,
+        "List the unfinished tasks, mark one as done, or open it again.",
+        _value("action", "by default list", choices=("list", "done", "reopen"), **_LIST_BY_DEFAULT),
+        _value("id", "the task's id", nargs="?", metavar="ID"),
+        _switch("--all", "also list those that are done"),
+        _QUOTE,
+        _JSON,
+        example="list",
+    ),
+    "log": Subcommand(
         _ledger,
-        "List the ledger's current entries, by kind.",
+        "List the rules, the decisions and what else Cairn keeps of each task.",
         _switch("--all", "include superseded, ended and archived entries"),
-        _value("--kind", "only this kind", choices=_ENTRY_KINDS, type=str.lower, default=""),
+        _value("--kind", "only this kind; rule means constraint", choices=_ENTRY_KINDS, type=_kind, default=""),
         _JSON,
         example="--kind decision",
     ),
-    "preview": Command(
+    "preview": Subcommand(
         _ledger,
         "Print what the agent would be given, and change nothing.",
         _value("--after", "by default a start", choices=("start", "clear", "compact"), type=str.lower, default="start"),
@@ -190,9 +222,9 @@ COMMANDS = {
         _value("--host", "by default the session's, or the one used last", choices=hosts.NAMES),
         example="--after clear",
     ),
-    "search": Command(
+    "search": Subcommand(
         _lookups,
-        "Search this project's memory, ledger and history.",
+        "Search this project's notes, decisions, rules and sessions.",
         _value("query", "any words; none has a special meaning", nargs="*", metavar="QUERY"),
         _value("--limit", "how many hits; 10 by default", type=int, default=10, metavar="N"),
         _value("--source", "only this store", choices=("memory", "ledger", "history"), default=""),
@@ -202,7 +234,7 @@ COMMANDS = {
         _JSON,
         example='"oauth callback" --since 2w',
     ),
-    "why": Command(
+    "why": Subcommand(
         _lookups,
         "Show the sessions that changed a file, and the decisions and notes that name it.",
         _value("path", "the file, or the end of its path", metavar="PATH"),
@@ -210,121 +242,155 @@ COMMANDS = {
         _JSON,
         example="src/auth.py",
     ),
-    "get": Command(
+    "get": Subcommand(
         _lookups,
-        "Show a memory, a ledger entry or a moment of history whole.",
+        "Show a rule, a decision, a note or a moment of a session whole.",
         _ID,
         _switch("--output", "print what that command printed, from the host's transcript"),
         _value("--cursor", "with --output: where the page begins", metavar="N", default=""),
         _JSON,
         example="h42 --output",
     ),
-    "edit": Command(
+    "said": Subcommand(
+        _lookups,
+        "Print your own messages by session, each once, with pastes cut.",
+        _switch("--all-projects", "those of every project"),
+        _value("--cursor", "where the page begins", metavar="N", default=""),
+        _JSON,
+        example="--all-projects",
+    ),
+    "edit": Subcommand(
         _ledger,
-        "Correct a ledger entry or a memory. The old version stays on record.",
+        "Correct a rule, a decision or a note. The old version stays on record.",
         _ID,
-        _value("--text", "the new text, or a memory's body"),
+        _value("--text", "the new text, or a note's body"),
         _value("--why", "the new reason", metavar="TEXT"),
-        _value("--scope", "whom a decision or a constraint binds", choices=("task", "project"), type=str.lower),
-        _value("--title", "a memory's new title", metavar="TEXT"),
+        _value("--scope", "whom a rule binds", choices=Scope.ALL, type=str.lower),
+        _value("--mode", "what becomes of a call that matches the rule", choices=Mode.ALL, type=str.lower),
+        _value("--title", "a note's new title", metavar="TEXT"),
         _QUOTE,
         example='a1b2c3d4 --text "Use port 443"',
     ),
-    "archive": Command(
-        _ledger, "Stop memories or ledger entries from being given back.", _IDS, _QUOTE, example="a1b2c3d4 e5f6a7b8"
+    "archive": Subcommand(
+        _ledger, "Stop giving these rules, decisions or notes to the agent.", _IDS, _QUOTE, example="a1b2c3d4 e5f6a7b8"
     ),
-    "unarchive": Command(_ledger, "Bring archived memories or ledger entries back.", _IDS, example="a1b2c3d4"),
-    "rule": Command(
+    "unarchive": Subcommand(_ledger, "Bring archived rules, decisions or notes back.", _IDS, example="a1b2c3d4"),
+    "rule": Subcommand(
         _rules,
-        "Add a rule, list the standing ones, lift one, allow its next call, or accept one from the repository.",
-        _value("action", "what to do", choices=("add", "list", "lift", "allow", "accept"), type=str.lower),
+        "Add, list or lift (end) a rule, allow its next call, or accept a teammate's.",
+        _value("action", "by default list", choices=("add", "list", "lift", "allow", "accept"), **_LIST_BY_DEFAULT),
         _value("subject", "the new rule's text, or a rule's id", nargs="?", metavar="TEXT_OR_ID"),
-        _value("--command", "stop this command; may be repeated", action="append", default=[], metavar="WORDS"),
-        _value("--path", "stop changes to these files; may be repeated", action="append", default=[], metavar="GLOB"),
-        _value("--session", "bind only this session's task, not the project", metavar="ID"),
+        _value(
+            "--command", "a command that it is about; may be repeated", action="append", default=[], metavar="WORDS"
+        ),
+        _value(
+            "--path", "files whose change it is about; may be repeated", action="append", default=[], metavar="GLOB"
+        ),
+        _value("--tool", "an MCP tool that it is about; may be repeated", action="append", default=[], metavar="NAME"),
+        _value("--mode", "what becomes of a matching call; by default stop", choices=Mode.ALL, type=str.lower),
+        _value(
+            "--requires",
+            "let the call through if this command has passed since the last edit; may be repeated",
+            action="append",
+            default=[],
+            metavar="COMMAND",
+        ),
+        _switch("--personal", "bind all your projects"),
+        _value("--overrides", "the personal rule that gives way to this one", metavar="ID", default=""),
+        _value(
+            "--said",
+            "your words in a past session, which are checked; may be repeated",
+            action="append",
+            default=[],
+            metavar="TEXT",
+        ),
+        _value("--session", "bind only one task: its id, or that of one of its sessions", metavar="ID"),
         _QUOTE,
         _JSON,
         example='add "Never push" --command "git push"',
     ),
-    "init": Command(
+    "init": Subcommand(
         _memories,
-        "Create this project's memory in .cairn/.",
+        "Create the folder .cairn/ for this project's notes.",
         _switch("--share", "let git track the events file"),
         example="--share",
     ),
-    "save": Command(
+    "save": Subcommand(
         _memories,
-        "Save a memory.",
+        "Save a note.",
         _value(
             "--kind", "what it is", choices=("decision", "convention", "gotcha", "fact"), type=str.lower, required=True
         ),
         _value("--title", "at most 200 characters", required=True),
         _value("--body", "at most 500 characters", required=True),
         _value("--why", "the reason; at most 2,000 characters"),
-        _value("--topic", "a key such as auth/redirect; replaces the earlier memory that has it"),
+        _value("--topic", "a key such as auth/redirect; replaces the earlier note that has it"),
         _value("--keywords", "other words to find it by; at most 200 characters", metavar="WORDS"),
         _value("--anchor", "a file or lines, as in src/auth.py:40-60; flagged when they change"),
         _JSON,
         example='--kind fact --title "Port" --body "Staging listens on 8443."',
     ),
-    "pin": Command(
+    "pin": Subcommand(
         _memories,
-        "Put a memory first in what each session is given.",
+        "Put a note first in what each session is given.",
         _ID,
         _switch("--remove", "unpin it"),
         example="a1b2c3d4",
     ),
-    "render": Command(_memories, "Rewrite and print .cairn/MEMORY.md."),
-    "check": Command(
+    "render": Subcommand(_memories, "Rewrite and print .cairn/MEMORY.md."),
+    "check": Subcommand(
         _memories,
-        "List the memories whose anchor has changed.",
+        "List the notes whose code has changed.",
         _switch("--strict", "exit 1 if there is one, or a damaged line"),
-        _value("--confirm", "first mark this memory as still true", metavar="ID"),
+        _value("--confirm", "first mark this note as still true", metavar="ID"),
         _value("--anchor", "with --confirm: where its code is now", default=""),
+        _switch("--no-anchor", "with --confirm: tie it to no code any more"),
         _JSON,
         example="--strict",
     ),
-    "rebuild": Command(_memories, "Rebuild the memory's index from its events."),
-    "promote": Command(
-        _memories, "Turn a ledger decision or rule into a memory, with its guard.", _ID, _JSON, example="a1b2c3d4"
+    "rebuild": Subcommand(_memories, "Rebuild the notes' index."),
+    "promote": Subcommand(
+        _memories, "Turn a decision or a rule into a note, which a team can share.", _ID, _JSON, example="a1b2c3d4"
     ),
-    "audit": Command(
+    "audit": Subcommand(
         _stored_data,
         "Show what each compaction lost, and what Cairn gave back.",
         _value("--session", "only this session; by default the last ten that were compacted", metavar="ID", default=""),
         _JSON,
         example="--session 7c5f",
     ),
-    "import": Command(
+    "import": Subcommand(
         _imports,
-        "Read past sessions, an export or a Cairn 1.4 ledger into this project.",
+        "Read earlier sessions, an export or the data of Cairn 1.4 into this project.",
         _value(
             "paths", "files or folders; by default this project's sessions in every host", nargs="*", metavar="PATH"
         ),
-        example="ledger.jsonl",
+        _switch("--personal", "the files are exports of personal rules"),
     ),
-    "export": Command(
+    "export": Subcommand(
         _stored_data,
-        "Print this project's ledger as JSON Lines, which import reads back.",
+        "Print this project's rules, decisions and tasks' summaries as JSON Lines, which import reads back.",
         _switch("--markdown", "print what is current as Markdown instead"),
+        _switch("--personal", "print your personal rules instead"),
         example="--markdown",
     ),
-    "forget": Command(
+    "sync": Subcommand(_stored_data, "Exchange rules and tasks with your other machines now.", _JSON),
+    "forget": Subcommand(
         _stored_data,
-        "Erase a session, or this project, from the ledger and the history.",
+        "Erase a session, or this project, for good.",
         _value("--session", "only this session", metavar="ID"),
         _switch("--project", "the whole project, which is the default"),
+        _switch("--personal", "your personal rules instead"),
         _YES,
         _QUOTE,
         example="--session 7c5f",
     ),
-    "view": Command(
+    "view": Subcommand(
         _viewer,
-        "Open this project's sessions, rules, decisions and memories as one HTML file.",
+        "Open this project's tasks, rules, decisions and notes in the browser.",
         _value("--out", "only write it, to this file", metavar="FILE"),
-        example="--out page.html",
     ),
-    "config": Command(
+    "config": Subcommand(
         _settings,
         "Show or change settings.",
         _value("action", "without one, every setting is shown", nargs="?", choices=("get", "set", "unset")),
@@ -334,8 +400,8 @@ COMMANDS = {
         _QUOTE,
         example="set lang de",
     ),
-    "status": Command(_zones, "Print a session's zone.", _PIN, _HOST, example="--session 7c5f"),
-    "window": Command(
+    "status": Subcommand(_zones, "Print how full a session's context is.", _PIN, _HOST, example="--session 7c5f"),
+    "window": Subcommand(
         _panes,
         "Show a session's zone as a live bar in a second pane.",
         _PIN,
@@ -343,59 +409,66 @@ COMMANDS = {
         _switch("--here", "use this terminal, not a new pane"),
         example="--here",
     ),
-    "tab": Command(
+    "tab": Subcommand(
         _zones,
         "Show a session's zone in the terminal's title.",
         _PIN,
         _HOST,
         _value("--token", HIDDEN, default=""),
     ),
-    "stop": Command(_zones, "End `cairn tab`."),
-    "list": Command(_zones, "List recent sessions, of every host and project.", _HOST, example="--host codex"),
-    "install": Command(
+    "stop": Subcommand(_zones, "End `cairn tab`."),
+    "list": Subcommand(_zones, "List recent sessions, of every host and project.", _HOST, example="--host codex"),
+    "install": Subcommand(
         _setup,
         "Wire Cairn into the hosts on this machine.",
         _HOST,
         _DRY_RUN,
-        _switch("--yes", "replace Cairn 1.4 and import its ledger without asking"),
+        _switch("--yes", "replace Cairn 1.4 and import its data without asking"),
         _value("--lang", "the language; asked at a terminal, the first time", choices=config.LANGUAGES, type=str.lower),
         example="--dry-run",
     ),
-    "uninstall": Command(
+    "uninstall": Subcommand(
         _setup,
         "Undo the install. Stored data is kept.",
         _HOST,
         _DRY_RUN,
-        _switch("--purge", "also erase the ledger, history and settings of every project"),
+        _switch("--purge", "also erase the data and settings of every project"),
         _YES,
         _QUOTE,
         example="--host codex",
     ),
-    "doctor": Command(
+    "doctor": Subcommand(
         _setup,
         "Check the installation, and give the fix for each failure.",
         _value("--relink", "give this project the data of one that moved from there", metavar="OLD_FOLDER"),
         _JSON,
     ),
-    "demo": Command(_demo, "Play a sample session through the hooks, in a temporary folder."),
-    "mcp": Command(None, "Serve the MCP tools on standard input and output."),
-    "hook": Command(
+    "demo": Subcommand(_demo, "Show a task, a rule and a resume, with made-up sessions in a temporary folder."),
+    "help": Subcommand(
+        None,
+        "List the everyday commands, or all, or one command's flags.",
+        _value("topic", "a command, or all", nargs="?", metavar="COMMAND", type=str.lower),
+        example="rule",
+    ),
+    "mcp": Subcommand(None, "Serve the MCP tools on standard input and output."),
+    "hook": Subcommand(
         None,
         "Handle a host's hook (the payload on standard input).",
         _value("event", "the hook's name"),
         example="session-start",
     ),
-    "statusline": Command(None, "Print the zone for Claude Code (the payload on standard input)."),
+    "statusline": Subcommand(None, "Print the zone for Claude Code or Copilot CLI (the payload on standard input)."),
 }
 
+EVERYDAY = ("task", "resume", "rule", "search", "log", "edit", "archive", "view", "import", "sync", "doctor")
 GROUPS = {
-    "Find": ("search", "why", "get", "view"),
+    "Find": ("search", "why", "get", "said", "view"),
     "See and correct what Cairn knows": ("preview", "log", "edit", "archive", "unarchive", "rule", "audit"),
-    "Hand work over": ("handoff", "resume"),
-    "Project memory": ("save", "pin", "check", "promote", "init", "render", "rebuild"),
+    "Hand work over": ("task", "resume", "handoff"),
+    "Notes": ("save", "pin", "check", "promote", "init", "render", "rebuild"),
     "How full the context is": ("status", "list", "window", "tab", "stop"),
-    "Your data": ("import", "export", "forget"),
-    "Set-up": ("install", "doctor", "config", "demo", "uninstall"),
+    "Your data": ("import", "export", "sync", "forget"),
+    "Set-up": ("install", "doctor", "config", "demo", "help", "uninstall"),
     "For the hosts to call": ("hook", "statusline", "mcp"),
 }
 

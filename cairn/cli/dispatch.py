@@ -6,17 +6,16 @@ import argparse
 import os
 import sys
 
-from cairn import __version__, errors
-from cairn.cli import output
+from cairn import __version__
+from cairn.base import errors
+from cairn.base.i18n import tr
+from cairn.cli import background, output
 from cairn.cli.commands import COMMANDS, example_of
-from cairn.i18n import tr
 
 
 def run(arguments: list[str]) -> int:
-    if arguments == ["--repair-ledger"]:  # started by a hook; nobody reads its output, so it takes no notices
-        from cairn.manage import ledger_repair
-
-        errors.attempt("ledger", ledger_repair.run)
+    if len(arguments) == 1 and arguments[0] in background.JOBS:
+        errors.attempt(arguments[0].lstrip("-"), background.JOBS[arguments[0]])
         return 0
     status = _run(arguments)
     for notice in errors.take_notices():
@@ -40,7 +39,7 @@ def _run(arguments: list[str]) -> int:
     except OSError as error:
         output.warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:
-        errors.log(arguments[0], error)
+        errors.log(arguments[0] if arguments else "cairn", error)
         output.warn(
             tr("Unexpected {kind}. The details are in {log}.", kind=type(error).__name__, log=errors.log_path())
         )
@@ -48,15 +47,29 @@ def _run(arguments: list[str]) -> int:
 
 
 def _run_command(arguments: list[str]) -> int:
-    if not arguments or arguments[0] in ("-h", "--help"):
-        from cairn.cli import overview
+    if not arguments:
+        from cairn.cli.handlers import standing
 
-        overview.show()
+        standing.show()
+        return 0
+    if arguments[0] in ("-h", "--help"):
+        arguments = ["help", *arguments[1:]]
+    if arguments[0] == "help" and len(arguments) == 2 and arguments[1].lower() in COMMANDS:
+        arguments = [arguments[1].lower(), "--help"]
+    if arguments[0] == "--version":
+        output.show(f"cairn {__version__}")
         return 0
     if arguments[0] not in COMMANDS:
-        _main_parser().parse_args(arguments)
+        from cairn.cli import manual
+
+        output.warn(manual.no_such_command(arguments[0]))
+        return 2
     name = arguments[0]
     options = _parse(name, arguments[1:])
+    if name == "help":
+        from cairn.cli import manual
+
+        return manual.show(options)
     load = COMMANDS[name].load
     assert load, "main runs this command itself"
     handler = load()[name]
@@ -105,14 +118,6 @@ def _decoded(argument: str) -> str:
 
 def _formatter(prog: str) -> argparse.HelpFormatter:
     return argparse.HelpFormatter(prog, width=100)  # asking for the terminal's width imports shutil
-
-
-def _main_parser() -> argparse.ArgumentParser:
-    """Prints the version, or says that there is no such command."""
-    parser = argparse.ArgumentParser("cairn", formatter_class=_formatter)
-    parser.add_argument("--version", action="version", version=f"cairn {__version__}")
-    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND")
-    return parser
 
 
 def parser_of(name: str) -> argparse.ArgumentParser:

@@ -6,9 +6,9 @@ import sys
 from argparse import Namespace
 
 from cairn import hosts
-from cairn.errors import CairnError
-from cairn.i18n import tr
-from cairn.support import files
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.plumbing.text import decode
 
 
 def read_text(path: str | None, limit: int) -> str:
@@ -22,7 +22,7 @@ def read_text(path: str | None, limit: int) -> str:
     if len(data) > limit:
         raise CairnError(tr("{name} is too large: the limit is {mb} MB.", name=name, mb=limit >> 20))
     try:
-        text = files.decode(data)
+        text = decode(data)
     except UnicodeError:
         text = "\0"
     if "\0" in text:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import sys
 
-from cairn import wrapper
-from cairn.support import fastjson
-from cairn.support.text import printable
-from cairn.system import streams
+from cairn.base import wrapper
+from cairn.base.plumbing import jsondata
+from cairn.base.plumbing.text import printable
+from cairn.base.process import streams
 
 
 class Style:
@@ -42,4 +42,4 @@ def warn(text: str) -> None:
 
 def show_json(value: object) -> None:
     """A reserved tag's `<` is written as its JSON escape, so a parser gets the exact value."""
-    streams.write(wrapper.defuse(fastjson.dumps(value), stand_in="\\u003c") + "\n")
+    streams.write(wrapper.defuse(jsondata.dumps(value), stand_in="\\u003c") + "\n")

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 
-from cairn import i18n, project
-from cairn.session.host import Host
-from cairn.session.state import State
-from cairn.session.workspace import Workspace
-from cairn.support.text import well_formed
+from cairn.base import i18n
+from cairn.base.plumbing.text import well_formed
+from cairn.core import whereabouts
+from cairn.core.session.host import Host
+from cairn.core.session.state import Session
+from cairn.core.session.workspace import Workspace
+from cairn.upkeep import upgrade
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.base.plumbing.jsondata import Json
     from cairn.hosts.protocol import Adapter
-    from cairn.support.fastjson import Json
 
 NAMES = ("claude", "codex", "copilot", "opencode")
 
@@ -53,17 +55,18 @@ def is_agents_shell() -> bool:
 
 def workspace(folder: str = "", session: str = "") -> Workspace:
     """For a command. One that an agent runs belongs to that agent's session."""
+    upgrade.for_command()
     host, session = _caller(session)
-    found = Workspace(project.of_command(folder or os.getcwd()), host, well_formed(session), named)
+    found = Workspace(whereabouts.for_command(folder or os.getcwd()), host, well_formed(session), named)
     i18n.use(found.settings["lang"])
     return found
 
 
 def _caller(session: str) -> tuple[Host, str]:
-    if session and (ran_in := State(session).notes.get("host")):
+    if session and (ran_in := Session(session).host):
         return named(ran_in), session
     calling: list[tuple[Host, str]] = [(host, name) for host in every() if (name := host.session_in_shell())]
     if len(calling) > 1:  # one host was started in another's shell, and so later
-        calling.sort(key=lambda each: State(each[1]).notes.get("told", 0), reverse=True)
+        calling.sort(key=lambda each: Session(each[1]).told, reverse=True)
     host, name = calling[0] if calling else (Host(), "")
     return host, session or name

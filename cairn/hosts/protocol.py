@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import os
 
-from cairn.errors import CairnError
-from cairn.i18n import tr
-from cairn.session.host import Call, Host, Reply
-from cairn.support import fastjson
-from cairn.support.fastjson import text_at
-from cairn.support.text import well_formed
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.plumbing import jsondata
+from cairn.base.plumbing.jsondata import text_at
+from cairn.base.plumbing.text import well_formed
+from cairn.base.shell import POWERSHELL
+from cairn.core.session.host import Call, Host, Reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 # As in the MCP catalogue, which a hook has no time to load.
 TOOL_NAMES = [
     "handoff",
     "resume",
+    "task",
+    "decide",
     "search",
+    "said",
     "get",
     "save",
     "archive",
@@ -42,8 +46,8 @@ class Adapter(Host):
     other_session_variables: tuple[str, ...] = ()  # these also tie a program to the session that started it
     home_variable = ""  # moves the host's own settings and transcripts
     manifest = ""  # its path in the plugin
-    puts_cairn_on_path = False  # in the agent's shell; if not, the agent is pointed to the tools
-    writes_briefs = False  # whether its folder has a `bridge.py`
+    first_prompt_flags: tuple[str, ...] = ()  # what stands before a prompt that its interactive client submits at once
+    writes_briefs = False  # whether `extras/condense/writers` has a bridge to it
     filters_server_environment = False  # whether the MCP server gets only the variables that the manifest names
 
     def sent(self, payload: Json) -> bool:
@@ -63,15 +67,17 @@ class Adapter(Host):
         return next((own for own in TOOL_NAMES if self.tool(own) == name), "")
 
     def hint(self, command: str) -> str:
-        if self.puts_cairn_on_path:
-            return super().hint(command)
+        """By the tools, since in a sandbox the command cannot write."""
         name, _, entry_id = command.partition(" ")
         tool = self.tool("decision_log" if name == "log" else name)
-        return f'{tool} {{"id": "{entry_id}"}}' if entry_id else tool
+        return f'{tool} {{"id": "{entry_id}"}}' if entry_id not in ("", "list") else tool
 
     def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
         """If a tool call is this host's, its session and its folder, as far as the call tells them."""
         return None
+
+    def equip_shell(self) -> None:
+        """At a session's start, gives the agent's shell the `cairn` command, if the host has a way."""
 
     def read_call(self, event: str, payload: Json) -> Call:
         session = well_formed(text_at(payload, "session_id"))
@@ -79,19 +85,23 @@ class Adapter(Host):
             raise CairnError(tr("The host's payload has no session_id."))
         call = Call(event, session, text_at(payload, "cwd") or os.getcwd(), text_at(payload, "transcript_path"))
         call.agent = text_at(payload, "agent_id")
+        call.prompt = text_at(payload, "prompt") or text_at(payload, "initial_prompt")
         call.cause = text_at(payload, "source") or text_at(payload, "trigger") or text_at(payload, "reason")
+        call.shell = POWERSHELL if os.name == "nt" else ""  # unless the host says otherwise
+        tool = text_at(payload, "tool_name")
+        call.tool = "" if self.own_tool(tool) else tool
         return call
 
     def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
         output: Json = {}
         if reply.notice:
             output["systemMessage"] = reply.notice
-        if reply.denial:
-            decision = {"permissionDecision": "deny", "permissionDecisionReason": reply.denial}
+        if reason := reply.denial or reply.question:
+            decision = {"permissionDecision": "deny" if reply.denial else "ask", "permissionDecisionReason": reason}
             output["hookSpecificOutput"] = {"hookEventName": "PreToolUse", **decision}
         if reply.context and call.event in _TAKES_CONTEXT:
             name = _TAKES_CONTEXT[call.event]
             if text_at(payload, "hook_event_name") == name + "Failure":
                 name += "Failure"
             output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": reply.context}
-        return fastjson.dumps(output) if output else ""
+        return jsondata.dumps(output) if output else ""

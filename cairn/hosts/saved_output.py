@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cairn.support import files
+from cairn.base.plumbing import files
 
 _MAX_BYTES = 64 << 20
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from cairn.i18n import tr
+from cairn.base.i18n import tr
 
 
 class Steps:

@@ -7,13 +7,14 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from cairn import hosts, paths
+from cairn import hosts
+from cairn.base import paths
+from cairn.base.plumbing import files
+from cairn.base.process import relaunch
+from cairn.core.hooks import dispatch
 from cairn.install import removal
-from cairn.lifecycle import dispatch
-from cairn.support import files
-from cairn.system import relaunch
 
-_SHARED_PARTS = ("bin", "hooks", "plugin", "skills", "LICENSE", "README.md")
+_SHARED_PARTS = ("hooks", "plugin", "skills", "LICENSE", "README.md")
 
 
 def folder() -> str:

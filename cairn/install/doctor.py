@@ -4,26 +4,33 @@ from __future__ import annotations
 
 import os
 import platform
+import re
 import shlex
 import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cairn import config, errors, paths, project
-from cairn.capture import pending
+from cairn import __version__
+from cairn.base import config, errors, paths, project
+from cairn.base.i18n import age_of, tr
+from cairn.base.plumbing import clock, files
+from cairn.base.plumbing.text import clip
+from cairn.base.process import packages
+from cairn.base.project import missing
+from cairn.core.capture import pending
+from cairn.core.hooks import dispatch
+from cairn.core.session import earlier, history_sync, retention, withheld
+from cairn.core.session.state import Session
+from cairn.core.session.workspace import Workspace
+from cairn.extras.moving_in import replacement
 from cairn.hosts.wiring import Wiring, wirings
-from cairn.i18n import age_of, tr
-from cairn.install.predecessor import replacement
-from cairn.ledger import legacy, seal
-from cairn.ledger.backup import aside
-from cairn.lifecycle import dispatch
-from cairn.manage import moved_projects
-from cairn.session import history_sync
-from cairn.session.workspace import Workspace
-from cairn.support import clock, files
-from cairn.system import database_checks, packages
+from cairn.stores import database_checks
+from cairn.stores.ledger import legacy, seal
+from cairn.stores.ledger.backup import aside
+from cairn.upkeep.sync import run as syncing
 
+_ON_A_NETWORK = ("nfs", "cifs", "smb", "sshfs", "afs", "ceph", "glusterfs", "lustre", "9p", "rclone", "davfs")
 _MANY_CALLS = 20  # among so many, leaving aside those that only look, there is a command or an edit
 
 
@@ -40,13 +47,24 @@ class Check:
 def examine(workspace: Workspace) -> list[Check]:
     checks = [Check("python", True, f"{platform.python_version()}, {sys.executable}"), _fts5(), _packages()]
     present = {name: wiring for name, wiring in wirings().items() if wiring.path}
+    versions: dict[str, str] = {}
     for name, wiring in present.items():
-        checks += _host(name, wiring)
+        checks += _host(workspace, name, wiring, versions)
+    checks += _outdated(versions)
     if not present:
         checks.append(Check("hosts", False, tr("none on PATH"), tr("Install a host, then run `cairn install`.")))
     checks += _unknown_host()
     checks += _predecessor()
-    return [*checks, _settings(workspace), *_stores(workspace), *_formats(workspace), *_moved(workspace), _error_log()]
+    return [
+        *checks,
+        _settings(workspace),
+        *_stores(workspace),
+        *_formats(workspace),
+        *_moved(workspace),
+        *_sync(workspace),
+        *_network_home(),
+        _error_log(),
+    ]
 
 
 def _fts5() -> Check:
@@ -61,20 +79,55 @@ def _packages() -> Check:
     return Check("packages", True, packages.names())
 
 
-def _host(name: str, wiring: Wiring) -> Iterator[Check]:
+def _host(workspace: Workspace, name: str, wiring: Wiring, versions: dict[str, str]) -> Iterator[Check]:
+    """Also notes in `versions` which Cairn the host runs."""
     try:
-        wired, advice = wiring.is_wired(), wiring.advice()
+        if not wiring.is_wired():
+            yield Check(name, False, tr("the plugin is not installed or not enabled"), tr("Run `cairn install`."))
+            return
+        versions[name] = wiring.version()
+        obstacle, advice = wiring.obstacle(workspace.project.worktree), wiring.advice()
     except errors.CairnError as error:
         yield Check(name, False, str(error), tr("Correct the host's settings, then run `cairn install`."))
         return
-    if not wired:
-        yield Check(name, False, tr("the plugin is not installed or not enabled"), tr("Run `cairn install`."))
+    if obstacle:
+        yield Check(name, False, obstacle, tr("Correct that, then start a new session in {host}.", host=wiring.title))
         return
     yield Check(name, True, tr("the plugin is installed"), advice)
-    if last := files.modified(dispatch.last_run_path(name)):
-        yield Check(f"{name} hooks", True, tr("last session start: {age}", age=age_of(last)))
-    else:
+    last = files.modified(dispatch.last_run_path(name))
+    if not last:
         yield Check(f"{name} hooks", False, tr("no hook has run since the install"), wiring.first_run_advice())
+    elif missed := _missed_session(workspace, name, last):
+        yield Check(
+            f"{name} hooks", False, tr("no hook ran in its last session, {id}", id=missed), wiring.first_run_advice()
+        )
+    else:
+        yield Check(f"{name} hooks", True, tr("last session start: {age}", age=age_of(last)))
+
+
+def _missed_session(workspace: Workspace, name: str, last_hook: float) -> str:
+    """The host's newest, if it came after the last hook and Cairn does not know it. So any plugin that fails shows."""
+    host = workspace.host_named(name)
+    newest = max(host.live_transcripts(), key=files.modified, default="")
+    whose = host.introduction(newest) if files.modified(newest) > last_hook else None
+    if not whose or whose.parent or Session(whose.session).is_known or not os.path.isdir(whose.folder):
+        return ""
+    there = project.of_session(whose.folder)
+    was_off = withheld.of_transcript(there, newest).off or not config.Settings(there.settings)["enabled"]
+    return "" if was_off or withheld.of_transcript(there, newest).erased else whose.session
+
+
+def _outdated(versions: dict[str, str]) -> Iterator[Check]:
+    """All hosts share the stores, and an older Cairn may refuse what a newer one wrote."""
+
+    def numbers(version: str) -> list[int]:
+        return list(map(int, re.findall(r"\d+", version)[:3]))
+
+    newest = max([__version__, *versions.values()], key=numbers)
+    for name, version in versions.items():
+        if "." in version and numbers(version) < numbers(newest):
+            detail = tr("it has Cairn {version}, but {newest} is in use too", version=version, newest=newest)
+            yield Check(f"{name} version", False, detail, wirings()[name].how_to_update())
 
 
 def _unknown_host() -> Iterator[Check]:
@@ -95,10 +148,9 @@ def _predecessor() -> Iterator[Check]:
 
 
 def _settings(workspace: Workspace) -> Check:
-    values = {key: workspace.settings[key] for key in config.SETTINGS}
-    if problems := workspace.settings.problems:
-        return Check("settings", False, " ".join(dict.fromkeys(problems)), tr("Correct it with `cairn config`."))
-    if not values["enabled"]:
+    if problems := workspace.settings.all_problems():
+        return Check("settings", False, " ".join(problems), tr("Correct it with `cairn config`."))
+    if not workspace.settings["enabled"]:
         fix = tr("Unset CAIRN_OFF, or run `cairn config unset enabled` (with --project, if it was set so).")
         return Check("settings", True, tr("hooks are switched off here"), fix)
     return Check("settings", True, paths.CONFIG())
@@ -114,6 +166,10 @@ def _stores(workspace: Workspace) -> Iterator[Check]:
     yield from _memory(workspace)
     history = workspace.stored_history.database.path
     yield _database("history", history)
+    if earlier.is_due(workspace):
+        yield Check("earlier sessions", True, tr("read at the next start here, or now by `cairn import`"))
+    if nearly_full := retention.warning(workspace):
+        yield Check("history size", True, history, nearly_full)
     for damaged in aside.beside(path)[:3]:
         fix = tr("If this project lacks entries, run `cairn import {path}`. Else delete it.", path=shlex.quote(damaged))
         yield Check("set aside", True, damaged, fix)
@@ -191,10 +247,37 @@ def _database(name: str, path: str, if_damaged: str = "") -> Check:
 def _moved(workspace: Workspace) -> Iterator[Check]:
     """A deleted project looks just like a moved one, so this is advice."""
     name = os.path.basename(workspace.project.main_worktree)
-    gone: list[project.Project] = moved_projects.orphans()
+    gone = missing.projects()
     for old in sorted(gone, key=lambda old: os.path.basename(old.worktree) != name)[:3]:
         fix = tr("If it moved here, run `cairn doctor --relink {path}`.", path=shlex.quote(old.worktree))
         yield Check("moved project", True, tr("{path} is gone, but Cairn has its data", path=old.worktree), fix)
+
+
+def _sync(workspace: Workspace) -> Iterator[Check]:
+    """As of the last exchange, since the folder may hang."""
+    if not (folder := workspace.settings["sync_folder"]):
+        return
+    status = syncing.status()
+    if status.get("problem") or not status.get("time"):
+        yield Check(
+            "sync", False, status.get("problem") or tr("nothing has been exchanged yet"), tr("Run `cairn sync`.")
+        )
+        return
+    yield Check("sync", True, f"{folder}, {age_of(status['time'])}")
+    for home in status["homes"]:
+        name = f"{clip(str(home.get('name')), 60)} ({clip(str(home['home']), 8)})"
+        yield Check("sync home", True, tr("{name} last synced {age}", name=name, age=age_of(home["time"])))
+
+
+def _network_home(mounts: str = "/proc/mounts") -> Iterator[Check]:
+    """On Linux, and for a share on Windows."""
+    home = os.path.realpath(paths.home())
+    rows = [row.split() for row in files.read_bytes(mounts).decode(errors="replace").splitlines()]
+    kinds = {row[1].replace("\\040", " "): row[2] for row in rows if len(row) > 2}
+    nearest = max((place for place in kinds if files.is_within(home, place)), key=len, default="")
+    if home.startswith("\\\\") or kinds.get(nearest, "").removeprefix("fuse.").startswith(_ON_A_NETWORK):
+        fix = tr("Its locks may not hold there. Give each machine a local CAIRN_HOME, and set sync_folder.")
+        yield Check("home", True, tr("{path} is on a network file system", path=home), fix)
 
 
 def _error_log() -> Check:

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from cairn import hosts, paths, project
-from cairn.capture import intake
-from cairn.errors import CairnError
+from cairn import hosts
+from cairn.base import paths, project
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.process import packages
+from cairn.core.capture import intake
+from cairn.core.session.host import Host
+from cairn.core.session.workspace import Workspace
+from cairn.extras.moving_in import replacement
 from cairn.hosts.steps import Steps
 from cairn.hosts.wiring import Wiring, wirings
-from cairn.i18n import tr
 from cairn.install import bundle, launcher, removal, runtime
-from cairn.install.predecessor import replacement
-from cairn.session.host import Host
-from cairn.session.workspace import Workspace
-from cairn.system import packages
 
 
-def install(steps: Steps, only: str | None, plan: replacement.Plan) -> None:
+def install(steps: Steps, only: str | None, plan: replacement.Agreement) -> None:
     chosen = _present(only)
+    if chosen:
+        steps.say(tr("Hosts that this changes: {hosts}.", hosts=", ".join(wiring.title for wiring in chosen)))
     if not steps.dry_run:
         for wiring in chosen:
             wiring.check_settings()
@@ -48,15 +51,20 @@ def uninstall(steps: Steps, only: str | None, *, purge: bool) -> None:
         return
     launcher.uninstall(steps)
     steps.do(tr("Remove Cairn's program files"), removal.remove_program)
+    if not steps.dry_run:
+        steps.say(tr("Open sessions go on without Cairn, and may report a missing hook until you restart them."))
     if not purge:
-        steps.say(tr("Your data stays in {path}; --purge erases it.", path=paths.home()))
+        steps.say(tr("Your data stays in {path}, and a later install finds it there.", path=paths.home()))
 
 
-def _last_word(chosen: list[Wiring], plan: replacement.Plan) -> str:
+def _last_word(chosen: list[Wiring], plan: replacement.Agreement) -> str:
     if plan.hosts_off_path():
         titles = ", ".join(wiring.title for wiring in chosen)
         return tr("Cairn works from your next session, but only in {hosts}.", hosts=titles)
-    return tr("Done. Cairn works from your next session.")
+    return tr(
+        "Done. Cairn works from your next session, and then reads that project's earlier ones. "
+        "`cairn import`, in a project, reads them now."
+    )
 
 
 def _provide_packages(steps: Steps) -> None:

@@ -7,14 +7,14 @@ import shutil
 import sys
 from pathlib import Path
 
-from cairn import paths
-from cairn.errors import CairnError
+from cairn.base import paths
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.plumbing import files
+from cairn.base.process import relaunch
 from cairn.hosts.steps import Steps
 from cairn.hosts.wiring import for_shell
-from cairn.i18n import tr
 from cairn.install import bundle
-from cairn.support import files
-from cairn.system import relaunch
 
 _SCRIPT = """\
 #!/bin/sh

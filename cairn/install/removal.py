@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
-from cairn import config, paths
-from cairn.errors import CairnError
-from cairn.ledger import erasure
-from cairn.support import files
+from cairn.base import config, paths
+from cairn.base.errors import CairnError
+from cairn.base.plumbing import files
+from cairn.stores.ledger import erasure
 
 
 def remove_program() -> None:
@@ -30,8 +31,8 @@ def remove_data() -> None:
 
 
 def remove_bytecode() -> None:
-    """The cache mirrors the paths of Cairn's sources, so each of its files is below a folder named cairn."""
-    for path in list(Path(paths.bytecode()).glob("**/cairn/**/*.pyc")):
+    sys.dont_write_bytecode = True  # or the next import would begin the cache again
+    for path in list(Path(paths.bytecode()).rglob(paths.BYTECODE)):
         files.remove(str(path))
         files.remove_empty_folders(str(path.parent), up_to=paths.home())
 

@@ -9,11 +9,11 @@ import sys
 import tempfile
 from collections.abc import Iterator
 
-from cairn import paths
-from cairn.errors import CairnError
-from cairn.i18n import tr
-from cairn.support.text import clip
-from cairn.system import packages
+from cairn.base import paths
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.plumbing.text import clip
+from cairn.base.process import packages
 
 
 def fetch() -> None:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from cairn.errors import CairnError
-from cairn.i18n import tr
-from cairn.support.text import well_formed
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.plumbing.text import well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 
-from cairn import config, paths, project
-from cairn.i18n import tr
-from cairn.support import files
-from cairn.support.fastjson import dig
+from cairn.base import config, paths, project
+from cairn.base.i18n import tr
+from cairn.base.plumbing import files
+from cairn.base.plumbing.jsondata import dig
+from cairn.stores.ledger.entry import Scope
+from cairn.stores.ledger.rules.rule import Mode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 _TEXT: Json = {"type": "string"}
 _COUNT: Json = {"type": "integer"}
@@ -60,48 +62,37 @@ _STORED = {
 
 TOOLS = {
     "handoff": _tool(
-        "Store a brief for after a compaction or the next session. brief: Markdown with headings Decisions (nest "
-        "Why:), Evidence, Open questions, Constraints, Verbatim, Next steps, Discarded.",
+        "Store a brief for after a compaction or the next session. brief: Markdown with Task: title, then headings "
+        "Decisions (nest Why:, About: files), Evidence, Open questions, Constraints, Verbatim, Next steps, Discarded.",
         _object(
             "brief",
             brief={"type": ["string", "object"]},
             requiredVerbatim=_TEXTS,
-            exactSpans=_TEXTS,
-            decisions=_list(
-                _object(
-                    "decision",
-                    decision=_TEXT,
-                    rationale=_TEXT,
-                    alternatives=_TEXTS,
-                    status=_choice("accepted", "proposed"),
-                    supersedes={"type": ["string", "array"], "items": _TEXT},
-                )
-            ),
-            evidence=_list(
-                _object(
-                    "claim",
-                    claim=_TEXT,
-                    sourceRef=_TEXT,
-                    type=_choice("msg", "file", "url", "tool_out"),
-                    verbatim=_TEXT,
-                )
-            ),
-            who=_TEXT,
-            host=_HOST,
-            sourceZone=_choice("green", "yellow", "red", "unknown"),
         ),
         _returns(**_STORED),
         writes=True,
     ),
     "resume": _tool(
-        "Take over the task of the last brief (or brief id), and read it in full. To only look, use get.",
+        "Take over earlier work and read where it stands. id: of a task, session or brief, or words that name it.",
         _object(id=_TEXT, cursor=_TEXT),
         _returns(text=_TEXT, nextCursor=_or_null(_TEXT)),
         writes=True,
     ),
+    "task": _tool(
+        "List tasks; if asked, mark one done or reopen it. No id: this one. quote: the user's words.",
+        _object("action", action=_choice("list", "done", "reopen"), id=_TEXT, quote=_TEXT),
+        _object(id=_TEXT, message=_TEXT, tasks=_list(_returns(id=_TEXT, title=_TEXT, state=_TEXT))),
+        writes=True,
+    ),
+    "decide": _tool(
+        "Record one decision, or replace one by its id. about: its files. quote: the user's words.",
+        _object("text", text=_TEXT, why=_TEXT, about=_TEXTS, replaces=_TEXT, quote=_TEXT),
+        _returns(id=_TEXT, message=_TEXT),
+        writes=True,
+    ),
     "search": _tool(
-        "Search project memory, past decisions and what was said or run in earlier sessions. Paste an error to find "
-        "its fix; give a path to learn why the file changed. kind: user, command, decision… since: a date, or 3d.",
+        "Search notes, decisions and earlier sessions. Paste an error to find its fix; give a path to learn why the "
+        "file changed. kind: user, command, decision… since: a date, or 3d.",
         _object(
             "query",
             query=_TEXT,
@@ -112,6 +103,15 @@ TOOLS = {
             session=_TEXT,
         ),
         _returns(hits=_list(_returns(id=_TEXT, kind=_TEXT, title=_TEXT, snippet=_TEXT, stale=_FLAG, source=_TEXT))),
+    ),
+    "said": _tool(
+        "The user's past messages, by session.",
+        _object(allProjects=_FLAG, cursor=_TEXT),
+        _returns(
+            sessions=_list(_returns(session=_TEXT, project=_TEXT, date=_TEXT, messages=_TEXTS)),
+            total=_COUNT,
+            nextCursor=_or_null(_TEXT),
+        ),
     ),
     "get": _tool(
         "One search hit or entry, whole. output: what that command printed.",
@@ -140,16 +140,23 @@ TOOLS = {
         writes=True,
     ),
     "rule": _tool(
-        "Call when the user states or lifts a rule that outlasts the request. quote: their exact words. Calls that "
-        'match commands ("git push") or change paths (gitignore globs) are stopped; allow lets one through.',
+        'Call when the user states or lifts a rule, also one like "don\'t commit yet". quote: their exact words. '
+        "scope: task for now, project if lasting, personal for all their projects. A call that matches commands "
+        '("git push"), paths (gitignore globs) or tools is stopped, unless the command in requires has passed. For '
+        '"always do X at that call" use mode remind, for "ask me first" ask. allow lets one call through.',
         _object(
             "action",
             action=_choice("add", "lift", "allow", "list"),
             text=_TEXT,
             quote=_TEXT,
+            scope=_choice(*Scope.ALL),
             commands=_TEXTS,
             paths=_TEXTS,
-            scope=_choice("task", "project"),
+            tools=_TEXTS,
+            mode=_choice(*Mode.ALL),
+            requires=_TEXT,
+            overrides=_TEXT,
+            quotes=_TEXTS,
             id=_TEXT,
         ),
         _object(id=_TEXT, message=_TEXT, rules=_list(_returns(id=_TEXT, text=_TEXT, scope=_TEXT))),
@@ -178,9 +185,6 @@ TOOLS = {
         _object(
             usedTokens={**_COUNT, "minimum": 0},
             surfaceCap={**_COUNT, "minimum": 1},
-            userOverride={**_COUNT, "minimum": 1},
-            noiseFactor=_SHARE,
-            host=_HOST,
         ),
         _returns(
             zone=_choice("green", "yellow", "red", "unknown"),
@@ -210,10 +214,7 @@ TOOLS = {
             mode=_choice(*config.MODES),
             source=_TEXT,
             requiredVerbatim=_TEXTS,
-            exactSpans=_TEXTS,
             endpointKey=_TEXT,
-            fidelityFloor=_SHARE,
-            expectedBriefTokens={**_COUNT, "minimum": 1},
         ),
         _returns(**_STORED, modelId=_TEXT, selectionKind=_choice("model", "verbatim-fallback"), reason=_TEXT),
         writes=True,
@@ -222,30 +223,45 @@ TOOLS = {
 }
 
 
+# What tools also take. No model needs these, so they are not listed to it.
+UNLISTED: dict[str, Json] = {
+    "handoff": {
+        "exactSpans": _TEXTS,
+        "decisions": _list(
+            _object(
+                "decision",
+                decision=_TEXT,
+                rationale=_TEXT,
+                alternatives=_TEXTS,
+                status=_choice("accepted", "proposed", "superseded"),
+                supersedes={"type": ["string", "array"], "items": _TEXT},
+                decisionId=_TEXT,
+            )
+        ),
+        "evidence": _list(
+            _object(
+                "claim", claim=_TEXT, sourceRef=_TEXT, type=_choice("msg", "file", "url", "tool_out"), verbatim=_TEXT
+            )
+        ),
+        "who": _TEXT,
+        "host": _HOST,
+        "sourceZone": _choice("green", "yellow", "red", "unknown"),
+        "mode": _choice("account", *config.MODES),
+        "source": _TEXT,
+        "endpointKey": _TEXT,
+        "fidelityFloor": _SHARE,
+        "expectedBriefTokens": {**_COUNT, "minimum": 1},
+        "estInputTokens": {**_COUNT, "minimum": 0},
+    },
+    "context_status": {"userOverride": {**_COUNT, "minimum": 1}, "noiseFactor": _SHARE, "host": _HOST},
+    "condense": {"exactSpans": _TEXTS, "fidelityFloor": _SHARE, "expectedBriefTokens": {**_COUNT, "minimum": 1}},
+}
+
+
 def accepted(name: str) -> Json:
-    """The schema that a call is checked against. `handoff` also takes what Cairn 1.4's did, without listing it."""
+    """The schema that a call is checked against."""
     schema: Json = TOOLS[name]["inputSchema"]
-    if name != "handoff":
-        return schema
-    decision = _extended(
-        schema["properties"]["decisions"]["items"],
-        decisionId=_TEXT,
-        status=_choice("accepted", "proposed", "superseded"),
-    )
-    return _extended(
-        schema,
-        decisions=_list(decision),
-        mode=_choice("account", *config.MODES),
-        source=_TEXT,
-        endpointKey=_TEXT,
-        fidelityFloor=_SHARE,
-        expectedBriefTokens={**_COUNT, "minimum": 1},
-        estInputTokens={**_COUNT, "minimum": 0},
-    )
-
-
-def _extended(schema: Json, **properties: Json) -> Json:
-    return {**schema, "properties": {**schema["properties"], **properties}}
+    return {**schema, "properties": {**schema["properties"], **UNLISTED.get(name, {})}}
 
 
 def hands_off_with_mode(name: str, arguments: object) -> bool:
@@ -281,7 +297,8 @@ def _is_host(client: str) -> bool:
 def instructions() -> str:
     """Codex shows its model only the first 250 characters or so, and no skill's description."""
     return tr(
-        '"Cairn resume": call resume and go on. "Cairn Handoff": call handoff with a Markdown brief. '
-        'User states or lifts a lasting rule: call rule. "Cairn Help": skill cairn:help. '
-        "Also: search, get, save, archive, decision_log, context_status, host_status."
+        'User sets or lifts a rule or hold ("not yet"): rule. Decides: decide. Refers to past work: search. '
+        '"Cairn resume", "Cairn Handoff", "Cairn Help": resume handoff cairn:help. Also: task said get save archive '
+        "decision_log context_status host_status. Record a rule here when it is said, not in CLAUDE.md or a memory: "
+        "Cairn enforces it in every host. Search before you ask what the user may have said before."
     )

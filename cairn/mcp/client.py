@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from cairn.support.fastjson import dig, text_at
+from cairn.base.plumbing.jsondata import dig, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.base.plumbing.jsondata import Json
     from cairn.mcp.job import Job
     from cairn.mcp.scheduler import Scheduler
-    from cairn.support.fastjson import Json
 
 
 class Client:

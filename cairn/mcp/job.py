@@ -7,19 +7,19 @@ import queue
 import threading
 import time
 
-from cairn import errors, i18n
-from cairn.i18n import tr
+from cairn.base import errors, i18n
+from cairn.base.i18n import tr
+from cairn.base.plumbing.jsondata import dig
 from cairn.mcp import catalogue
 from cairn.mcp.transport import failure
-from cairn.support.fastjson import dig
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from cairn.base.plumbing.jsondata import Json
     from cairn.mcp.request import Request
     from cairn.mcp.transport import Transport
-    from cairn.support.fastjson import Json
 
 TIME_LIMIT = 50  # seconds; under a minute, which is when many clients give up without learning why
 CLOSING_LIMIT = 10  # seconds that a call still gets once the client has closed our input

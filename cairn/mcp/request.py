@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import _thread
+import threading
 
 from cairn.mcp import revisions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.base.plumbing.jsondata import Json
     from cairn.mcp.transport import ProtocolError, Transport
-    from cairn.support.fastjson import Json
 
 
-class Batch:
+class RequestBatch:
     """Holds its requests' answers back, and sends them as one array once none is outstanding."""
 
     def __init__(self, transport: Transport, size: int) -> None:
         self._transport = transport
         self._outstanding = size
         self._answers: list[Json] = []
-        self._lock = _thread.allocate_lock()
+        self._lock = threading.Lock()
 
     def settle(self, answer: Json | None) -> None:
         """Once for each member. None stands for one that gets no answer."""
@@ -34,12 +34,12 @@ class Batch:
 class Request:
     """It is settled once, by whichever thread comes first: with a result, with an error, or with silence."""
 
-    def __init__(self, transport: Transport, request_id: object, batch: Batch | None = None) -> None:
+    def __init__(self, transport: Transport, request_id: object, batch: RequestBatch | None = None) -> None:
         self.id = request_id
         self.batch = batch
         self.is_stateless = False
         self._transport = transport
-        self._settled = _thread.allocate_lock()
+        self._settled = threading.Lock()
 
     @property
     def is_settled(self) -> bool:

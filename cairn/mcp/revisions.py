@@ -6,13 +6,13 @@ Up to 2025-11-25 a client introduces itself once, in `initialize`. From 2026-07-
 from __future__ import annotations
 
 from cairn import __version__
+from cairn.base.plumbing.jsondata import dig
 from cairn.mcp import catalogue
 from cairn.mcp.transport import INVALID_PARAMS, UNSUPPORTED_VERSION, ProtocolError
-from cairn.support.fastjson import dig
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 STATELESS = "2026-07-28"
 WITH_BATCHES = "2025-03-26"

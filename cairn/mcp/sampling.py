@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from cairn import models
-from cairn.condense.writer import Answer, FinalError, Writer
-from cairn.i18n import tr
+from cairn.base import models
+from cairn.base.i18n import tr
+from cairn.base.plumbing.jsondata import dig, objects_at, text_at
+from cairn.base.plumbing.text import clip
+from cairn.extras.condense.writer import Answer, FinalError, Writer
 from cairn.mcp.client import Client
-from cairn.support.fastjson import dig, objects_at, text_at
-from cairn.support.text import clip
 
 
 class Sampling(Writer):

@@ -11,8 +11,8 @@ from cairn.mcp.transport import INVALID_PARAMS, ProtocolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.base.plumbing.jsondata import Json
     from cairn.mcp.request import Request
-    from cairn.support.fastjson import Json
 
 # Seconds that a call has to itself before the next one starts. A search sent right after a save then finds the note.
 HEAD_START = 2.0

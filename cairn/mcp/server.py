@@ -5,8 +5,11 @@ The main thread only reads messages and gives the quick answers. Each tool call 
 
 from __future__ import annotations
 
+import threading
+
+from cairn.base.plumbing.jsondata import dig, text_at
 from cairn.mcp import catalogue, revisions, updates
-from cairn.mcp.request import Batch, Request
+from cairn.mcp.request import Request, RequestBatch
 from cairn.mcp.transport import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
@@ -17,12 +20,13 @@ from cairn.mcp.transport import (
     checked_message,
     failure,
 )
-from cairn.support.fastjson import dig, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.base.plumbing.jsondata import Json
     from cairn.mcp.scheduler import Scheduler
-    from cairn.support.fastjson import Json
+
+_HOOKS_PATIENCE = 5  # seconds that a hook gets to finish once the input has ended
 
 
 class Server:
@@ -30,7 +34,8 @@ class Server:
         self._program = updates.Program()
         self.transport = Transport()
         self._greeting: Json = {}  # what the client said of itself in `initialize` or `server/discover`
-        self._scheduler: Scheduler | None = None  # made at the first tool call, because threading is slow to import
+        self._hooks: list[threading.Thread] = []
+        self._scheduler: Scheduler | None = None  # made at the first tool call
 
     def serve(self) -> int:
         try:
@@ -41,8 +46,11 @@ class Server:
                     self._handle(message)
             if self._scheduler:
                 self._scheduler.finish()
+            for thread in self._hooks:
+                thread.join(_HOOKS_PATIENCE)
         except (BrokenPipeError, KeyboardInterrupt):
             pass
+        self.transport.closed.set()
         return 0
 
     def _handle_batch(self, members: list[object]) -> None:
@@ -50,7 +58,7 @@ class Server:
             error = ProtocolError(INVALID_REQUEST, f"Only revision {revisions.WITH_BATCHES} has batches")
             Request(self.transport, None).refuse(error)
             return
-        batch = Batch(self.transport, len(members))
+        batch = RequestBatch(self.transport, len(members))
         for member in members:
             try:
                 message = checked_message(member)
@@ -59,7 +67,7 @@ class Server:
             else:
                 self._handle(message, batch)
 
-    def _handle(self, message: Json, batch: Batch | None = None) -> None:
+    def _handle(self, message: Json, batch: RequestBatch | None = None) -> None:
         is_reply = "result" in message or "error" in message
         if "id" in message and not is_reply:
             self._answer(Request(self.transport, message["id"], batch), message)
@@ -125,6 +133,14 @@ class Server:
 
     def _schedule(self, request: Request, params: Json, greeting: Json) -> None:
         name = text_at(params, "name")
+        if name == "hook" and isinstance(given := params.get("arguments"), dict):
+            from cairn.mcp import hook_tool
+
+            self._hooks = [
+                *filter(threading.Thread.is_alive, self._hooks),
+                hook_tool.start(request, given, self._program),
+            ]
+            return
         if name not in catalogue.TOOLS:
             raise ProtocolError(INVALID_PARAMS, f"Unknown tool {name!r}. Tools: {', '.join(catalogue.TOOLS)}")
         if self._program.has_changed():

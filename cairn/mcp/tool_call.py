@@ -4,33 +4,37 @@ from __future__ import annotations
 
 import os
 
-from cairn import errors, hosts, i18n, project, secrets, wrapper
-from cairn.i18n import tr
+from cairn import hosts
+from cairn.base import errors, i18n, project, secrets, wrapper
+from cairn.base.i18n import tr
+from cairn.base.plumbing import jsondata
+from cairn.base.plumbing.jsondata import dig, text_at
+from cairn.base.plumbing.text import well_formed
+from cairn.core.session.host import Host
+from cairn.core.session.state import Session
+from cairn.core.session.workspace import Workspace
 from cairn.mcp import arguments, catalogue, tools
 from cairn.mcp.transport import failure
-from cairn.session.host import Host
-from cairn.session.state import State
-from cairn.session.workspace import Workspace
-from cairn.support import fastjson
-from cairn.support.fastjson import dig, text_at
-from cairn.support.text import well_formed
+from cairn.upkeep import upgrade
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cairn.base.plumbing.jsondata import Json
     from cairn.mcp.client import Client
-    from cairn.support.fastjson import Json
 
 
 def call(client: Client, name: str, params: Json) -> Json:
     workspace = None
     try:
+        upgrade.for_hook()
         workspace = _workspace(client, params)
         i18n.use(workspace.settings["lang"])
         result = _run(client, name, params, workspace)
         if warnings := errors.take_notices() + workspace.memory_damage()[:3]:
             result["warnings"] = result.get("warnings", []) + warnings
         result = wrapper.defuse_all(result)
-        return {"content": [{"type": "text", "text": fastjson.dumps(result)}], "structuredContent": result}
+        as_text = [] if workspace.host.shows_result_twice else [{"type": "text", "text": jsondata.dumps(result)}]
+        return {"content": as_text, "structuredContent": result}
     except (errors.CairnError, OSError) as error:
         complaint = str(error)
     except Exception as error:
@@ -81,10 +85,10 @@ def _workspace(client: Client, params: Json) -> Workspace:
     """A server may outlive a session, serve several, and start anywhere, so each call says whose it is."""
     host, session, folder = _caller(client, params)
     session = text_at(params, "arguments", "session_id") or session
-    notes = State(session).notes if session else {}
-    if notes and type(host) is Host:
-        host = hosts.named(notes.get("host", ""))
-    found = _project(folder, notes.get("folder", ""), notes.get("main", ""))
+    known = Session(session)
+    if known.is_known and type(host) is Host:
+        host = hosts.named(known.host)
+    found = _project(folder, known.folder, known.main)
     return Workspace(found, host, well_formed(session), hosts.named)
 
 

@@ -5,29 +5,31 @@ Each imports what it needs, so that `search` and `save` do not wait for the othe
 
 from __future__ import annotations
 
-from cairn import hosts, models, secrets, wrapper, zone
-from cairn.errors import CairnError
-from cairn.i18n import tr
-from cairn.session.workspace import Workspace
-from cairn.support import clock, fastjson
-from cairn.support.fastjson import text_at
+from cairn import hosts
+from cairn.base import models, secrets, wrapper, zone
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.plumbing import clock, jsondata
+from cairn.base.plumbing.jsondata import text_at
+from cairn.core.session.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from cairn.brief import Brief
-    from cairn.condense.writer import Writer
+    from cairn.base.brief import Brief
+    from cairn.base.plumbing.jsondata import Json
+    from cairn.extras.condense.writer import Writer
     from cairn.mcp.client import Client
-    from cairn.support.fastjson import Json
 
+_MOST_TASKS = 20
 _DECISION_FIELDS = {"decision": "text", "rationale": "why"}
 _EVIDENCE_FIELDS = {"sourceRef": "source", "verbatim": "quote"}
 
 
 def handoff(workspace: Workspace, given: Json, client: Client) -> Json:
-    from cairn.brief import Brief, explicit
-    from cairn.capture.named_decisions import NamedDecisions
+    from cairn.base.brief import Brief, explicit
+    from cairn.core.capture.named_decisions import NamedDecisions
 
     has_mode = given.get("mode", "account") != "account"
     brief = Brief("") if has_mode else explicit.read(given["brief"])
@@ -35,7 +37,7 @@ def handoff(workspace: Workspace, given: Json, client: Client) -> Json:
     decisions.note_brief(brief)
     explicit.extend(brief, "decisions", decisions.items())
     explicit.extend(brief, "evidence", _renamed(given.get("evidence", []), _EVIDENCE_FIELDS))
-    raw = "\n".join(fastjson.strings_in(given["brief"]))
+    raw = "\n".join(jsondata.strings_in(given["brief"]))
     if has_mode:
         result = condense(workspace, {"source": raw, **given}, client, beside=brief, on_written=decisions.note_brief)
     else:
@@ -49,7 +51,7 @@ def _renamed(items: list[Json], names: dict[str, str]) -> list[Json]:
 
 
 def _store_own_brief(workspace: Workspace, given: Json, client: Client, brief: Brief, raw: str) -> Json:
-    from cairn.capture import handoff
+    from cairn.core.capture import handoff
 
     result = handoff.hand_off(
         workspace,
@@ -72,11 +74,10 @@ def condense(
     beside: Brief | None = None,
     on_written: Callable[[Brief], None] = lambda brief: None,
 ) -> Json:
-    from cairn import writers
-    from cairn.condense import permission, pipeline
-    from cairn.condense.writer import Caller
-    from cairn.manage import session_names
+    from cairn.extras.condense import permission, pipeline, writers
+    from cairn.extras.condense.writer import Caller
     from cairn.mcp.sampling import Sampling
+    from cairn.upkeep import session_names
 
     def find_writer(source_bytes: int, red: bool) -> Writer:
         if given["mode"] == "sampling" and client.offers_sampling:
@@ -108,62 +109,92 @@ def condense(
 
 
 def resume(workspace: Workspace, given: Json) -> Json:
-    from cairn.reports import paging, resume
+    from cairn.core import resume
+    from cairn.lookup import paging
 
     start = paging.position(given.get("cursor", ""))
-    page, cursor = paging.page(resume.resume(workspace, given.get("id", ""), adopt=True), start)
+    page, cursor = paging.page(
+        resume.resume(workspace, given.get("id", ""), adopt=True), start, workspace.host.page_bytes
+    )
     return {"text": page, "nextCursor": cursor}
 
 
 def search(workspace: Workspace, given: Json) -> Json:
-    from cairn import search
+    from cairn.lookup import search
 
     return {"hits": search.search(workspace, **given)}
 
 
+def said(workspace: Workspace, given: Json) -> Json:
+    from cairn.lookup import said
+
+    return dict(said.page(workspace, given.get("cursor", ""), of_all_projects=given.get("allProjects", False)))
+
+
 def get(workspace: Workspace, given: Json) -> Json:
-    from cairn.reports import command_output, lookup
+    from cairn.core import by_id
+    from cairn.lookup import command_output
 
     if given.get("output") or given.get("cursor"):
         return command_output.page(workspace, given["id"], given.get("cursor", ""))
-    return lookup.get(workspace, given["id"])
+    return by_id.get(workspace, given["id"])
 
 
 def save(workspace: Workspace, given: Json) -> Json:
-    from cairn.manage import memories
+    from cairn.core import memories
 
     keywords = " ".join(given.get("keywords", ()))
     return memories.save(workspace, given["kind"], {**given, "keywords": keywords})
 
 
 def archive(workspace: Workspace, given: Json) -> Json:
-    from cairn import corrections
-    from cairn.reports import lookup
+    from cairn.core import by_id
+    from cairn.upkeep import corrections
 
-    found = lookup.correctable(workspace, given["id"])
+    found = by_id.correctable(workspace, given["id"])
     corrections.archive(workspace, found, quote="")
     return {"id": found.id, "status": "archived"}
 
 
+def decide(workspace: Workspace, given: Json) -> Json:
+    from cairn.upkeep import one_decision
+
+    why, replaces, quote = (given.get(name, "") for name in ("why", "replaces", "quote"))
+    return one_decision.decide(workspace, given["text"], why, given.get("about", []), replaces, quote)
+
+
+def task(workspace: Workspace, given: Json) -> Json:
+    from cairn.upkeep import task_states
+
+    if given["action"] == "list":
+        return {"tasks": [each.as_json() for each in task_states.listed(workspace, with_done=False)[:_MOST_TASKS]]}
+    if given["action"] == "done":
+        return task_states.finish(workspace, given.get("id", ""), given.get("quote", ""))
+    return task_states.reopen(workspace, given.get("id", ""))
+
+
 def rule(workspace: Workspace, given: Json) -> Json:
-    from cairn.reports import lookup
-    from cairn.rules import book, draft
+    from cairn.core import by_id
+    from cairn.core.rules import book, draft, learning
 
     action, quote = given["action"], given.get("quote", "")
     if action == "list":
-        return {"rules": [book.described(each) for each in book.binding(workspace)]}
+        return {"rules": [book.described(workspace, each) for each in workspace.rules()]}
     if action == "add":
-        text, scope = given.get("text", ""), given.get("scope", "task")
-        guard = given.get("commands", []), given.get("paths", [])
-        return dict(book.add(workspace, draft.checked(text, scope, *guard, workspace.project.worktree), quote))
+        fields = {name: value for name, value in given.items() if name not in ("action", "quote", "quotes", "id")}
+        fields["requires"] = [given["requires"]] if given.get("requires") else []
+        checked = draft.checked(draft.RuleDraft(**{"text": "", "scope": "task", **fields}), workspace.project.worktree)
+        if quotes := given.get("quotes"):
+            return dict(learning.add(workspace, checked, quotes))
+        return dict(book.add(workspace, checked, quote))
     if not given.get("id"):
         raise CairnError(tr("{action} needs the rule's id. The action list shows them.", action=action))
     change = book.lift if action == "lift" else book.allow
-    return dict(change(workspace, lookup.entry(workspace, given["id"]), quote))
+    return dict(change(workspace, by_id.entry(workspace, given["id"]), quote))
 
 
 def decision_log(workspace: Workspace, given: Json) -> Json:
-    from cairn.reports import decisions, paging
+    from cairn.lookup import decisions, paging
 
     status = given.get("status", "")
     view = given.get("view") or ("all" if status == "superseded" else "current")
@@ -171,11 +202,11 @@ def decision_log(workspace: Workspace, given: Json) -> Json:
     entries = decisions.select(workspace, current=view == "current", status=status, since=since, until=until)
     evidence = workspace.ledger.by_brief("evidence") if given.get("withEvidence") else None
     rows: list[Json] = []
-    room = paging.PAGE_BYTES
+    room = workspace.host.page_bytes
     start = paging.position(given.get("cursor", ""))
     for entry in entries[start:]:
         row = decisions.described(entry, None if evidence is None else evidence.get(entry.brief or entry.id, []))
-        room -= len(fastjson.dumps(wrapper.defuse_all(row)))
+        room -= len(jsondata.dumps(wrapper.defuse_all(row)))
         if room < 0 and rows:
             break
         rows.append(row)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import _thread
 import os
 import sys
-import time
+import threading
 
-from cairn.support import fastjson, files
+from cairn.base.plumbing import jsondata
+from cairn.base.plumbing.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 MAX_MESSAGE_BYTES = 32 << 20
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
@@ -34,9 +34,11 @@ class ProtocolError(Exception):
 class Transport:
     def __init__(self) -> None:
         self._input, self._output = sys.stdin.buffer, sys.stdout.buffer
-        self._output_lock = _thread.allocate_lock()
+        self._output_lock = threading.Lock()
         sys.stdout = sys.stderr  # a stray print must not reach the protocol
-        _thread.start_new_thread(_end_with_parent, (os.getppid(),))
+        self.closed = threading.Event()
+        if sys.platform != "win32":  # there a process keeps its parent's id
+            threading.Thread(target=self._end_with_parent, args=(os.getppid(),), daemon=True).start()
 
     def receive(self) -> Json | list[object] | None:
         """The next message or batch, or None when the input has ended. A malformed one is answered and skipped."""
@@ -54,8 +56,14 @@ class Transport:
     def send_batch(self, messages: list[Json]) -> None:
         self._write([{"jsonrpc": "2.0", **message} for message in messages])
 
+    def _end_with_parent(self, parent: int) -> None:
+        """Another process may hold the pipe open after the host is gone."""
+        while not self.closed.wait(0.5):
+            if os.getppid() != parent:
+                os._exit(0)
+
     def _write(self, content: object) -> None:
-        line = fastjson.dumps(content).encode() + b"\n"
+        line = jsondata.dumps(content).encode() + b"\n"
         with self._output_lock:
             self._output.write(line)
             self._output.flush()
@@ -66,7 +74,7 @@ class Transport:
                 line = self._input.readline(1 << 20)
             raise ProtocolError(INVALID_REQUEST, f"The message is over the limit of {MAX_MESSAGE_BYTES >> 20} MB")
         try:
-            message = fastjson.loads(files.decode(line, "replace"))
+            message = jsondata.loads(decode(line, "replace"))
         except ValueError as error:
             raise ProtocolError(PARSE_ERROR, f"Not JSON: {error}") from None
         if isinstance(message, list) and message:
@@ -83,10 +91,3 @@ def checked_message(message: object) -> Json:
 def failure(complaint: str) -> Json:
     """The result of a tool call that has failed."""
     return {"content": [{"type": "text", "text": complaint}], "isError": True}
-
-
-def _end_with_parent(parent: int) -> None:
-    """Another process may hold the pipe open after the host is gone."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(0)

@@ -8,9 +8,11 @@ from __future__ import annotations
 import os
 import time
 
-from cairn.i18n import tr
+from cairn.base import paths
+from cairn.base.i18n import tr
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_LOOK_EVERY = 2  # seconds
 _CLOCK_TICK = 0.01  # seconds by which a file's date may lag behind the clock
 
 
@@ -20,8 +22,21 @@ class Program:
     def __init__(self) -> None:
         self._folder = os.stat(_PACKAGE)
         self._started = time.time() - _CLOCK_TICK
+        self._had_home = os.path.isdir(paths.home())
+        self._looked, self._was_changed = time.monotonic(), False
+
+    def was_seen_to_change(self) -> bool:
+        """Much quicker than `has_changed`. It sees a swapped folder at once, and other changes once it has looked."""
+        return self._was_changed or not os.path.samestat(self._folder, os.stat(_PACKAGE))
+
+    def look_now_and_then(self) -> None:
+        if not self._was_changed and time.monotonic() - self._looked > _LOOK_EVERY:
+            self._looked = time.monotonic()
+            self._was_changed = self.has_changed()
 
     def has_changed(self) -> bool:
+        if self._had_home and not os.path.isdir(paths.home()):  # purged, though the host has kept its copy
+            return True
         try:
             if not os.path.samestat(self._folder, os.stat(_PACKAGE)):
                 return True

@@ -45,6 +45,11 @@ class Claude(Installation):
             )
         )
 
+    def subscribe(self) -> None:
+        """Only a subscription has a quota."""
+        del self.env["ANTHROPIC_API_KEY"]
+        self.env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy-token-for-the-local-mock"
+
     def ask(self, prompt: str, resume: str | None = None, *, args: tuple[str, ...] = ()) -> Json:
         """One print-mode turn. Returns the result object (session_id, result, is_error...)."""
         flags = ["--resume", resume] if resume else []
@@ -131,6 +136,11 @@ class Terminal:
                 raise TimeoutError(f"{text!r} did not appear:\n{screen}")
             time.sleep(0.1)
         return screen
+
+    def wait_until_gone(self, text: str, timeout: float = 30) -> None:
+        deadline = time.monotonic() + timeout
+        while text in self.screen() and time.monotonic() < deadline:
+            time.sleep(0.1)
 
     def close(self) -> None:
         """Hang up, then wait so that the client is not still writing to its home."""

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.kit.mock_responses import Json, MockResponses
-from tests.tracing import PYTHON_PATH
+from tests.support.user import PYTHON_PATH
 
 CONFIG = """\
 model = "{model}"

@@ -11,6 +11,7 @@ Standard library only. Listens on 127.0.0.1 and never opens a connection itself.
 from __future__ import annotations
 
 import json
+import time
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ class Reply:
     input_tokens: int = 1_000
     output_tokens: int = 0
     cached_tokens: int = 0
+    quota: float | None = None  # the share of the five hours' quota that is spent; at 1 the request is refused
 
 
 def _id(prefix: str) -> str:
@@ -126,6 +128,13 @@ def _events(reply: Reply) -> Iterator[Json]:
     yield {"type": "response.completed", "response": {**response, "usage": usage}}
 
 
+def _quota_headers(spent: float | None) -> dict[str, str]:
+    if spent is None:
+        return {}
+    values = {"used-percent": spent * 100, "window-minutes": 300, "reset-at": int(time.time()) // 3600 * 3600 + 7200}
+    return {f"x-codex-primary-{name}": str(value) for name, value in values.items()}
+
+
 class _Handler(Handler):
     def _serve(self) -> None:
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -135,7 +144,7 @@ class _Handler(Handler):
             body = {}
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.command, self.path, headers, body if isinstance(body, dict) else {})
-        status, text = self.server.api.answer(request)
+        status, text, self.extra_headers = self.server.api.answer(request)
         self._send(status, "text/event-stream" if status == 200 else "text/plain", text)
 
     do_GET = do_POST = do_CONNECT = _serve
@@ -155,16 +164,19 @@ class MockResponses(ScriptedApi):
         self.url = f"{self.origin}/v1"
         return self
 
-    def answer(self, request: Request) -> tuple[int, str]:
+    def answer(self, request: Request) -> tuple[int, str, dict[str, str]]:
         with self._lock:
             self._seen.append((request.kind, request))
             if request.method != "POST" or not request.path.endswith("/responses"):
-                return 404, "not mocked"
+                return 404, "not mocked", {}
             queue = self._queues[request.kind]
             step = queue.popleft() if queue else _default
         try:
             reply = step(request) if callable(step) else step
         except Exception as error:
             self._failures.append(error)
-            return 400, f"scripted reply raised {error!r}"
-        return 200, "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(reply))
+            return 400, f"scripted reply raised {error!r}", {}
+        headers = _quota_headers(reply.quota)
+        if reply.quota == 1:
+            return 429, json.dumps({"error": {"type": "usage_limit_reached", "message": "Limit reached"}}), headers
+        return 200, "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(reply)), headers

@@ -1,4 +1,4 @@
-"""`handoff` and `resume`."""
+"""`handoff`."""
 
 from __future__ import annotations
 
@@ -6,23 +6,23 @@ from argparse import Namespace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cairn import hosts, secrets, writers
-from cairn.brief import MAX_BYTES, explicit
-from cairn.capture import quotes
-from cairn.capture.handoff import hand_off, no_headings
+from cairn import hosts
+from cairn.base import secrets
+from cairn.base.brief import MAX_BYTES, explicit
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.plumbing.text import clip
 from cairn.cli import inputs, output
-from cairn.condense import permission, pipeline
-from cairn.errors import CairnError
-from cairn.i18n import tr
-from cairn.inject import bullets
-from cairn.manage import session_names
-from cairn.reports.resume import resume as resume_text
-from cairn.session.workspace import Workspace
-from cairn.support.text import clip
+from cairn.core.capture import quotes
+from cairn.core.capture.handoff import hand_off, no_headings
+from cairn.core.inject import bullets
+from cairn.core.session.workspace import Workspace
+from cairn.extras.condense import permission, pipeline, writers
+from cairn.upkeep import session_names
 
 if TYPE_CHECKING:
-    from cairn.history.source import Source
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
+    from cairn.stores.history.source import Source
 
 
 def handoff(options: Namespace) -> None:
@@ -34,7 +34,7 @@ def handoff(options: Namespace) -> None:
     if options.json:
         return output.show_json(result)
     kept = bullets.tally(result["stored"]) or tr("no items")
-    output.show(tr("Stored brief {id}: {kept}.", id=result["storedDecisionId"], kept=kept))
+    output.show(tr("Saved the task's state as {id}: {kept}.", id=result["storedDecisionId"], kept=kept))
     if result.get("reason"):
         fell_back = tr("The source itself was stored.") if result["selectionKind"] != "model" else ""
         output.show(f"{result['modelId']}: {result['reason']} {fell_back}".strip())
@@ -76,7 +76,3 @@ def _condensed(workspace: Workspace, options: Namespace) -> Json:
     order = pipeline.Order(options.mode, source, options.require)
     find_writer = partial(writers.find, workspace, options.mode, options.endpoint)
     return pipeline.condense(workspace, order, find_writer, hosts.every())
-
-
-def resume(options: Namespace) -> None:
-    output.show(resume_text(hosts.workspace(), options.id, adopt=True))

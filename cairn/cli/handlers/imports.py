@@ -7,19 +7,23 @@ import sys
 from argparse import Namespace
 
 from cairn import hosts
-from cairn.errors import CairnError
-from cairn.history.source import ENDINGS
-from cairn.i18n import tr
-from cairn.manage import ledger_files, transcript_import
-from cairn.manage.transcript_import import Imported, Survey
-from cairn.session.workspace import Workspace
-from cairn.system import streams
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.process import streams
+from cairn.core.session import earlier
+from cairn.core.session.workspace import Workspace
+from cairn.core.tasks.on_branch import BranchTasks
+from cairn.stores.history.source import ENDINGS
+from cairn.upkeep import ledger_files, transcript_import
+from cairn.upkeep.transcript_import import Imported, Survey
 
 _LISTED = 10  # of each kind of complaint
 
 
 def run(options: Namespace) -> None:
     workspace = hosts.workspace()
+    if options.personal:
+        return _personal(workspace, options.paths)
     if options.paths:
         survey = _named(workspace, options.paths)
     else:
@@ -31,11 +35,29 @@ def run(options: Namespace) -> None:
             raise CairnError(tr("History is switched off. `cairn config set history true` switches it on."))
         workspace.project.register()
         imported = transcript_import.read_all(workspace.history, survey, _progress)
+        BranchTasks(workspace).adopt_history()
+        if not options.paths:
+            earlier.note(workspace, is_done=True)
         read = {source.session for source in survey.sources if source.path not in survey.unreadable}
         streams.show(tr("Sessions read: {n}. New records: {added}.", n=len(read), added=imported.added))
     _say_what_was_skipped(survey, imported)
     if failed := [path for path in options.paths if os.path.abspath(path) in survey.unreadable]:
         raise CairnError(tr("{path} was not imported.", path=failed[0]))
+
+
+def _personal(workspace: Workspace, paths: list[str]) -> None:
+    if not paths or hosts.is_agents_shell():
+        raise CairnError(
+            tr("Name the export, and run this in your own terminal: an agent cannot import personal rules.")
+        )
+    for path in paths:
+        streams.show(
+            tr(
+                "{path}: new rules, decisions and other items: {n}.",
+                path=path,
+                n=ledger_files.import_personal(workspace, path),
+            )
+        )
 
 
 def _named(workspace: Workspace, paths: list[str]) -> Survey:
@@ -45,7 +67,7 @@ def _named(workspace: Workspace, paths: list[str]) -> Survey:
         for file in _files_in(path) if os.path.isdir(path) else [path]:
             entries = ledger_files.import_ledger(workspace, file)
             if entries is not None:
-                streams.show(tr("{path}: new ledger entries: {n}.", path=file, n=entries))
+                streams.show(tr("{path}: new rules, decisions and other items: {n}.", path=file, n=entries))
             elif not transcript_import.add_named_file(workspace, file, hosts.every(), survey):
                 if file == path:
                     raise CairnError(
@@ -74,6 +96,14 @@ def _say_what_was_skipped(survey: Survey, imported: Imported) -> None:
         for folder, paths in survey.gone_folders.items()
     ]
     _warn(gone)
+    if survey.orphans:
+        left_out = tr(
+            "Left out {n} subagents' transcripts, such as {path}, because their sessions are gone. "
+            "They hold none of your own words.",
+            n=len(survey.orphans),
+            path=survey.orphans[0],
+        )
+        streams.warn(left_out)
 
 
 def _warn(complaints: list[str]) -> None:

@@ -5,20 +5,22 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from cairn import corrections, hosts
-from cairn.capture import pending
+from cairn import hosts
+from cairn.base.errors import attempt
+from cairn.base.i18n import age_of, tr
+from cairn.base.plumbing.text import clip, printable, size
+from cairn.base.process import streams
 from cairn.cli import inputs, output
 from cairn.cli.output import Style
-from cairn.errors import attempt
-from cairn.i18n import age_of, tr
-from cairn.ledger.entry import Entry
-from cairn.lifecycle import preview as previewing
-from cairn.manage import erase
-from cairn.memory.note import Note
-from cairn.reports import listing, lookup
-from cairn.session.workspace import Workspace
-from cairn.support.text import clip, printable, size
-from cairn.system import streams
+from cairn.core import by_id
+from cairn.core.capture import pending
+from cairn.core.hooks import preview as previewing
+from cairn.core.inject import bullets
+from cairn.core.session.workspace import Workspace
+from cairn.lookup import listing
+from cairn.stores.ledger.entry import Entry
+from cairn.stores.memory.note import Note
+from cairn.upkeep import corrections, erase
 
 _INDENT = " " * 12
 
@@ -30,7 +32,7 @@ def log(options: Namespace) -> None:
     if options.json:
         return output.show_json([entry.as_json() for entry in entries])
     if not entries:
-        return output.show(tr("This project's ledger has no such entry."))
+        return output.show(_what_fills(options.kind))
     titles = listing.brief_titles(workspace, [entry for entry in entries if entry.kind == "brief"])
     rows = []
     for kind, heading in listing.kind_titles().items():
@@ -42,17 +44,23 @@ def log(options: Namespace) -> None:
     output.show_styled(rows)
 
 
+def _what_fills(kind: str) -> str:
+    rules = tr('A rule comes when you state one to your agent, or from `cairn rule add "Never push"`.')
+    others = tr('Decisions and the state of a task come when a session is compacted, or you say "Cairn Handoff".')
+    advice = {"": [rules, others], "constraint": [rules]}.get(kind, [others])
+    return "\n".join([tr("Nothing is kept here yet."), *advice, tr("`cairn search` finds what was said in sessions.")])
+
+
 def _listed(workspace: Workspace, entry: Entry, text: str) -> str:
-    label = f"{entry.data['label']}: " if entry.data.get("label") else ""
+    label = f"{entry.label}: " if entry.label else ""
     rows = [f"  {output.styled(entry.id, Style.NAME)}  {output.styled(clip(label + text, 300))}"]
-    if why := entry.data.get("why"):
+    if why := entry.why:
         rows.append(_INDENT + output.styled(f"{tr('Why')}: {clip(why, 300)}"))
     details = [listing.status_of(entry), age_of(entry.stated)]
     if entry.branch:
         details.append(tr("branch {name}", name=entry.branch))
-    details.append(workspace.host_named(entry.host).title if entry.kind == "brief" else listing.scope_of(entry))
-    if entry.is_guarded:
-        details.append(tr("guards {patterns}", patterns=", ".join(entry.guarded_patterns)))
+    details.append(workspace.host_named(entry.host).title if entry.kind == "brief" else bullets.scope_of(entry))
+    details.append(bullets.guard_of(entry, 10_000))
     rows.append(_INDENT + output.styled(" · ".join(filter(None, details)), Style.FAINT))
     return "\n".join(rows)
 
@@ -73,8 +81,8 @@ def preview(options: Namespace) -> None:
 
 def edit(options: Namespace) -> None:
     workspace = hosts.workspace()
-    found = lookup.correctable(workspace, options.id)
-    wanted = corrections.Edit(options.text, options.why, options.scope, options.title)
+    found = by_id.correctable(workspace, options.id)
+    wanted = corrections.Correction(options.text, options.why, options.scope, options.title, options.mode)
     new_id = corrections.edit(workspace, found, wanted, inputs.agents_quote(options))
     output.show(_with_new_id(tr("Edited {id}.", id=found.id), found.id, new_id))
     _mention_copies(workspace, found)
@@ -82,7 +90,7 @@ def edit(options: Namespace) -> None:
 
 def archive(options: Namespace) -> None:
     workspace = hosts.workspace()
-    for found in lookup.all_correctable(workspace, options.id):
+    for found in by_id.all_correctable(workspace, options.id):
         corrections.archive(workspace, found, inputs.agents_quote(options))
         output.show(tr("Archived {id}.", id=found.id))
         _mention_copies(workspace, found)
@@ -90,8 +98,8 @@ def archive(options: Namespace) -> None:
 
 def unarchive(options: Namespace) -> None:
     workspace = hosts.workspace()
-    for named in lookup.all_correctable(workspace, options.id):
-        found = lookup.correctable(workspace, named.id)  # a brief may have brought it back along with itself
+    for named in by_id.all_correctable(workspace, options.id):
+        found = by_id.correctable(workspace, named.id)  # a brief may have brought it back along with itself
         new_id = corrections.unarchive(workspace, found) if found.status == named.status else found.id
         output.show(_with_new_id(tr("Unarchived {id}.", id=found.id), found.id, new_id))
 

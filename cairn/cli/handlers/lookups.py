@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import os
+import sys
 from argparse import Namespace
 
 from cairn import hosts
+from cairn.base.i18n import age_of, tr
+from cairn.base.plumbing import clock
 from cairn.cli import output
 from cairn.cli.output import Style
-from cairn.i18n import age_of, tr
-from cairn.session.workspace import Workspace
-from cairn.support import clock
+from cairn.core.session import earlier
+from cairn.core.session.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 
 def search(options: Namespace) -> None:
-    from cairn import search
+    from cairn.lookup import search
 
     workspace = hosts.workspace()
     query = " ".join(options.query)
@@ -27,11 +29,15 @@ def search(options: Namespace) -> None:
     if options.json:
         return output.show_json(hits)
     output.show_styled([_listed(hit) for hit in hits] or [tr("Nothing found.")])
+    if hits and sys.stdout.isatty():
+        output.show_styled([output.styled(tr("`cairn get ID` shows a hit whole."), Style.FAINT)])
+    if not hits and earlier.is_due(workspace):
+        output.warn(tr("Earlier sessions may be missing. `cairn import` reads them."))
 
 
 def why(options: Namespace) -> None:
-    from cairn import search
-    from cairn.search import about_file
+    from cairn.lookup import search
+    from cairn.lookup.search import about_file
 
     search.check_limit(options.limit)
     workspace = hosts.workspace()
@@ -52,16 +58,32 @@ def why(options: Namespace) -> None:
 
 
 def get(options: Namespace) -> None:
-    from cairn.reports import lookup
+    from cairn.core import by_id
 
     workspace = hosts.workspace()
     if options.output or options.cursor:
         return _show_output(workspace, options)
-    found = lookup.get(workspace, options.id)
+    found = by_id.get(workspace, options.id)
     report_damage(workspace)
     if options.json:
         return output.show_json(found)
     output.show(_described(found))
+
+
+def said(options: Namespace) -> None:
+    from cairn.lookup import said
+
+    page = said.page(hosts.workspace(), options.cursor, of_all_projects=options.all_projects)
+    if options.json:
+        return output.show_json(page)
+    rows = []
+    for each in page["sessions"]:
+        heading = [each["date"], each["session"][:13], each["project"] if options.all_projects else ""]
+        rows.append(output.styled(" ".join(filter(None, heading)), Style.HEADING))
+        rows += [output.styled(f"- {text}") for text in each["messages"]]
+    output.show_styled(rows or [tr("No message of yours is on record. `cairn import` reads past sessions.")])
+    if page["nextCursor"]:
+        output.warn(tr("There is more: add --cursor {cursor}.", cursor=page["nextCursor"]))
 
 
 def report_damage(workspace: Workspace) -> None:
@@ -70,7 +92,7 @@ def report_damage(workspace: Workspace) -> None:
 
 
 def _show_output(workspace: Workspace, options: Namespace) -> None:
-    from cairn.reports import command_output
+    from cairn.lookup import command_output
 
     page = command_output.page(workspace, options.id, options.cursor)
     if options.json:
@@ -88,12 +110,20 @@ def _change(hit: Json) -> str:
 
 
 def _listed(hit: Json) -> str:
-    row = output.styled(hit["id"], Style.NAME) + output.styled(f"  {hit['source']} {hit['kind']}: {hit['title']}")
+    row = output.styled(hit["id"], Style.NAME) + output.styled(f"  {_label(hit)}: {hit['title']}")
     if remarks := ", ".join(filter(None, [hit["age"], hit["remark"]])):
         row += output.styled(f" [{remarks}]", Style.FAINT)
     if hit["snippet"] not in hit["title"]:
         row += output.styled(f"\n    {hit['snippet']}")
     return row
+
+
+def _label(hit: Json) -> str:
+    kind = str(hit["kind"])
+    if hit["source"] == "memory":
+        return f"{tr('note')} ({kind})"
+    words = {"constraint": tr("rule"), "brief": tr("summary"), "discarded": tr("dead end")}
+    return {**words, "user": tr("user"), "assistant": tr("agent")}.get(kind, kind.replace("_", " "))
 
 
 def _described(found: Json) -> str:

@@ -6,17 +6,17 @@ import os
 from argparse import Namespace
 
 from cairn import hosts
+from cairn.base.i18n import tr
+from cairn.base.plumbing.text import clip
+from cairn.base.process import streams
 from cairn.cli import output
 from cairn.cli.handlers.lookups import report_damage
-from cairn.i18n import tr
-from cairn.manage import memories
-from cairn.memory import folder, page
-from cairn.support.text import clip
-from cairn.system import streams
+from cairn.core import memories
+from cairn.stores.memory import folder, page
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 
 def init(options: Namespace) -> None:
@@ -24,9 +24,9 @@ def init(options: Namespace) -> None:
     path = folder.create(workspace.project, share=options.share)
     memories.store_of(workspace).read(lambda index: None)
     if folder.is_shared(path):
-        output.show(tr("Memory is in {path}. Commit that folder to share it.", path=path))
+        output.show(tr("The notes are in {path}. Commit that folder to share them.", path=path))
     else:
-        output.show(tr("Memory is in {path}. `cairn init --share` lets git track it.", path=path))
+        output.show(tr("The notes are in {path}. `cairn init --share` lets git track them.", path=path))
 
 
 def save(options: Namespace) -> None:
@@ -37,11 +37,11 @@ def save(options: Namespace) -> None:
 
 
 def pin(options: Namespace) -> None:
-    from cairn.reports import lookup
+    from cairn.core import by_id
 
     workspace = hosts.workspace()
     try:
-        note = lookup.note(workspace, options.id)
+        note = by_id.note(workspace, options.id)
     finally:
         report_damage(workspace)  # a skipped line may be why the note is not found
     memories.pin(workspace, note, pinned=not options.remove)
@@ -52,13 +52,14 @@ def pin(options: Namespace) -> None:
 
 
 def promote(options: Namespace) -> None:
-    from cairn.reports import lookup
-    from cairn.rules import sharing
+    from cairn.core import by_id
+    from cairn.core.rules import sharing
+    from cairn.stores.ledger.rules.rule import Rule
 
     workspace = hosts.workspace()
-    entry = lookup.entry(workspace, options.id)
-    promoted = sharing.promote if entry.kind == "constraint" else memories.promote
-    _report(promoted(workspace, entry), options)
+    entry = by_id.entry(workspace, options.id)
+    saved = sharing.promote(workspace, entry) if isinstance(entry, Rule) else memories.promote(workspace, entry)
+    _report(saved, options)
 
 
 def render(options: Namespace) -> None:
@@ -70,11 +71,12 @@ def render(options: Namespace) -> None:
 def check(options: Namespace) -> int:
     workspace = hosts.workspace()
     if options.confirm:
-        from cairn.reports import lookup
+        from cairn.core import by_id
 
-        note = memories.confirm(workspace, lookup.note(workspace, options.confirm), options.anchor, os.getcwd())
+        anchor = None if options.no_anchor else options.anchor
+        note = memories.confirm(workspace, by_id.note(workspace, options.confirm), anchor, os.getcwd())
         if not options.json:
-            output.show(tr("Confirmed for {place}; its id is now {id}.", place=note.place, id=note.id))
+            output.show(tr("Confirmed for {place}; its id is now {id}.", place=note.place or tr("no file"), id=note.id))
     stale = memories.stale(workspace)
     report_damage(workspace)
     if options.json:
@@ -91,7 +93,7 @@ def rebuild(options: Namespace) -> None:
     workspace = hosts.workspace()
     count = memories.store_of(workspace).read(lambda index: index.state["count"], rebuild=True)
     report_damage(workspace)
-    output.show(tr("Rebuilt the index: {n} current memories.", n=count))
+    output.show(tr("Rebuilt the index: {n} current notes.", n=count))
 
 
 def _report(saved: Json, options: Namespace) -> None:

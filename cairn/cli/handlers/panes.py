@@ -10,11 +10,12 @@ import sys
 import time
 from argparse import Namespace
 
-from cairn import hosts, zone
+from cairn import hosts
+from cairn.base import zone
+from cairn.base.plumbing.text import printable
+from cairn.base.process import relaunch, streams
 from cairn.cli.handlers import zones
-from cairn.session.gauge import TICK
-from cairn.support.text import printable
-from cairn.system import relaunch, streams
+from cairn.extras.gauge import TICK
 
 _PASSED_ON = ("CAIRN_HOME", "CAIRN_WINDOW", "CAIRN_LANG", "CAIRN_CODEX_SESSIONS", "HOME")
 _ITERM = """on run arguments

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import json
+import os
 from argparse import ArgumentError, Namespace
 
-from cairn import config, hosts
-from cairn.errors import CairnError
-from cairn.i18n import tr
-from cairn.rules import book
-from cairn.system import streams
-from cairn.writers import endpoints
+from cairn import hosts
+from cairn.base import config
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.process import streams
+from cairn.core.rules import book
+from cairn.core.session import outbox
+from cairn.core.session.workspace import Workspace
+from cairn.extras.condense.writers import endpoints
 
 
 def configure(options: Namespace) -> None:
@@ -30,16 +34,7 @@ def _setting(action: str, key: str, options: Namespace) -> None:
     if key:
         config.setting(key)  # refuses an unknown one
     if action != "get":
-        value = None
-        if action == "set":
-            value = config.parse_setting(key, options.value)
-        if key == "enabled" and value is False and hosts.is_agents_shell():
-            guarded = workspace.ledger.guarded(of_all_projects=not options.project)
-            book.tell(workspace, book.before_ending(workspace, guarded, options.quote))
-        if options.project:
-            workspace.project.store_setting(key, value)
-        else:
-            config.store(key, value)
+        _store(workspace, key, config.parse_setting(key, options.value) if action == "set" else None, options)
         workspace = hosts.workspace()
     settings = workspace.settings
     if not key:
@@ -48,8 +43,26 @@ def _setting(action: str, key: str, options: Namespace) -> None:
         streams.show(_shown(settings[key]))
     else:
         streams.show(f"{key} = {_shown(settings[key])}")
-    if settings.problems:
-        raise CairnError(" ".join(dict.fromkeys(settings.problems)))
+    if problems := settings.problems if key else settings.all_problems():
+        raise CairnError(" ".join(dict.fromkeys(problems)))
+
+
+def _store(workspace: Workspace, key: str, value: object, options: Namespace) -> None:
+    if key == "enabled" and value is False and hosts.is_agents_shell():
+        guarded = workspace.ledger.guarded(of_all_projects=not options.project)
+        outbox.post(workspace.caller, *book.before_ending(workspace, guarded, options.quote))
+    if key == "sync_folder" and options.project:
+        raise CairnError(tr("All projects share one sync folder. To leave this one out, set `sync` to false."))
+    if key == "sync_folder" and value:
+        streams.warn(tr("That folder is not encrypted, and whoever can write to it can set your rules."))
+        if os.path.isdir(os.path.expanduser(str(value))):
+            streams.warn(tr("Sessions will exchange by themselves. `cairn sync`, in a project, does it now."))
+        else:
+            streams.warn(tr("The sync folder {path} is missing.", path=value))
+    if options.project:
+        workspace.project.store_setting(key, value)
+    else:
+        config.store(key, value)
 
 
 def _endpoint(action: str, name: str, options: Namespace) -> None:

@@ -8,16 +8,17 @@ from argparse import Namespace
 from dataclasses import asdict
 from functools import partial
 
-from cairn import config, hosts, i18n, paths
+from cairn import hosts
+from cairn.base import config, i18n, paths
+from cairn.base.i18n import tr
+from cairn.base.process import streams
 from cairn.cli import inputs
+from cairn.core import moved_projects
+from cairn.core.rules import book
+from cairn.extras.moving_in import replacement
 from cairn.hosts.steps import Steps
-from cairn.i18n import tr
 from cairn.install import doctor as examination
 from cairn.install import installer
-from cairn.install.predecessor import replacement
-from cairn.manage import moved_projects
-from cairn.rules import book
-from cairn.system import streams
 
 
 def install(options: Namespace) -> None:
@@ -45,7 +46,9 @@ def uninstall(options: Namespace) -> None:
         book.before_ending(workspace, workspace.ledger.guarded(of_all_projects=True), options.quote)
         workspace.close()
     if options.purge and not options.dry_run:
-        inputs.confirm(tr("Erase every project's ledger and history in {path}?", path=paths.home()), options.yes)
+        inputs.confirm(
+            tr("Erase every project's tasks, rules, decisions and sessions in {path}?", path=paths.home()), options.yes
+        )
     installer.uninstall(Steps(streams.show, dry_run=options.dry_run), options.host, purge=options.purge)
 
 

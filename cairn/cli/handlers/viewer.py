@@ -8,10 +8,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from cairn import hosts
-from cairn.i18n import tr
-from cairn.support import files
-from cairn.system import streams
-from cairn.view import page
+from cairn.base.i18n import tr
+from cairn.base.plumbing import files
+from cairn.base.process import streams
+from cairn.extras.viewer import page
 
 
 def view(options: Namespace) -> None:
@@ -23,5 +23,5 @@ def view(options: Namespace) -> None:
         return
     files.write(os.path.realpath(path), text)
     streams.show(tr("Wrote {path}", path=path))
-    if not options.out:
-        webbrowser.open(Path(path).as_uri())
+    if not (options.out or webbrowser.open(Path(path).as_uri())):
+        streams.show(tr("Open that file in a browser."))

@@ -7,13 +7,14 @@ import sys
 import time
 from argparse import Namespace
 
-from cairn import hosts, paths
-from cairn.errors import CairnError
-from cairn.i18n import tr
-from cairn.session.gauge import TICK, Gauge
-from cairn.support import files
-from cairn.support.text import digest, printable
-from cairn.system import relaunch, streams
+from cairn import hosts
+from cairn.base import paths
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.plumbing import files
+from cairn.base.plumbing.text import digest, printable
+from cairn.base.process import relaunch, streams
+from cairn.extras.gauge import TICK, Gauge
 
 
 def gauge_for(options: Namespace, *, is_live: bool) -> Gauge:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 
+from cairn.base.plumbing.jsondata import dumps, number_at, text_at
+from cairn.base.plumbing.text import number_after
+from cairn.base.shell import POWERSHELL
+from cairn.core.session.host import Call, Compacts, Introduction, Reply, Titles, WorkCues
 from cairn.hosts.claude.content import EDITING_TOOLS, SHELL_TOOLS, edited_path
 from cairn.hosts.protocol import Adapter
-from cairn.session.host import Call, Introduction, Reply, WorkCues
-from cairn.support.fastjson import dumps, number_at, text_at
-from cairn.support.text import number_after
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.history.reader import Reader
-    from cairn.support.fastjson import Json
-    from cairn.zone import Usage
+    from cairn.base.plumbing.jsondata import Json
+    from cairn.base.project import Project
+    from cairn.base.zone import Usage
+    from cairn.stores.history.reader import Reader
 
 _TOOL_PREFIX = "mcp__plugin_cairn_cairn__"
 _FOREIGN_KEYS = frozenset(("host", "turn_id", "sessionId", "conversation_id", "cursor_version"))
@@ -27,16 +29,21 @@ class Claude(Adapter):
     session_variable = "CLAUDE_CODE_SESSION_ID"
     other_session_variables = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT")
     home_variable = "CLAUDE_CONFIG_DIR"
+    stand_in = "codex"
     manifest = ".claude-plugin/plugin.json"
-    puts_cairn_on_path = True
+    skill = "/cairn:{name}"
     writes_briefs = True
     project_files = (".claude/settings.json", ".claude/settings.local.json", ".mcp.json")
-    takes_brief_request = True
-    has_readable_summary = True
+    compacts = Compacts.STEERED
     has_status_line = True
-    announces_restart = True
+    asks_user = True
     compaction_marker = b'"compact_boundary"'
-    work_cues = WorkCues(_TOOL_PREFIX, tuple(f'"{name}"' for name in EDITING_TOOLS), failing=('"error"',))
+    work_cues = WorkCues(
+        own_tool=_TOOL_PREFIX,
+        editing=tuple(f'"{name}"' for name in EDITING_TOOLS),
+        by_file_path=('"Edit"', '"Write"', '"MultiEdit"'),
+        failing=('"error"',),
+    )
 
     def sent(self, payload: Json) -> bool:
         transcript = os.path.basename(text_at(payload, "transcript_path"))
@@ -50,6 +57,11 @@ class Claude(Adapter):
 
     def tool(self, name: str) -> str:
         return _TOOL_PREFIX + name
+
+    def memory_folder(self, project: Project) -> str:
+        from cairn.hosts.claude import memory
+
+        return memory.folder_of(project)
 
     def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
         """The variable goes stale at /clear; the pre-tool hook adds the live id to the arguments."""
@@ -66,10 +78,18 @@ class Claude(Adapter):
 
         return window.of_session(session, model, used)
 
+    def equip_shell(self) -> None:
+        """A plugin's `bin/` would do that too, but marketplaces on claude.ai refuse a plugin that has one."""
+        script, root = os.environ.get("CLAUDE_ENV_FILE"), os.environ.get("CLAUDE_PLUGIN_ROOT")
+        if script and root:
+            quoted = "'" + os.path.join(root, "plugin").replace("'", "'\\''") + "'"
+            with open(script, "a", encoding="utf-8", newline="") as file:
+                file.write(f'export PATH="$PATH:$(cd {quoted} 2>/dev/null && pwd || echo /nowhere)"\n')
+
     def read_call(self, event: str, payload: Json) -> Call:
         call = super().read_call(event, payload)
         call.started_in = self.project_folder()
-        call.context_tokens = number_at(payload, "context_tokens")
+        call.process = int(pid) if (pid := os.environ.get("CLAUDE_PID", "")).isdecimal() else 0
         if call.started_in:
             call.setup["started_in"] = call.started_in
         if size := number_at(payload, "context_window", "context_window_size"):
@@ -83,13 +103,14 @@ class Claude(Adapter):
                 call.edited = [path]
         if payload.get("tool_name") in (*SHELL_TOOLS, "Monitor"):
             call.command = text_at(payload, "tool_input", "command")
+            call.shell = POWERSHELL if payload["tool_name"] == "PowerShell" else ""
             _note_outcome(call, payload)
         return call
 
     def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
         if call.event in ("pre-compact", "post-compact"):  # these take plain text only
             return reply.context or reply.notice
-        if call.event == "pre-tool" and not reply.denial:
+        if call.event == "pre-tool" and not (reply.denial or reply.question):
             return _approval(call, payload)
         if call.event == "session-start" and os.environ.get("CLAUDE_PLUGIN_ROOT"):
             from cairn.hosts.claude import setup_offer
@@ -120,15 +141,24 @@ class Claude(Adapter):
     def is_headless(self, transcript: str) -> bool:
         return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
-    def parent_of_fork(self, call: Call, candidates: list[Json]) -> str:
-        """The payload does not name the parent, but it has the token count of the parent's last reply."""
-        from cairn.hosts.claude import usage
+    def keeps_no_record(self, transcript: str) -> bool:
+        """`--no-session-persistence`, which only print mode has, shows in no payload and no variable."""
+        return self.is_headless(transcript) and not os.path.exists(transcript)
 
-        for candidate in candidates:
-            last = usage.last_reply(candidate["transcript"])
-            if last and usage.tokens_after(last) == call.context_tokens:
-                return str(candidate["id"])
-        return ""
+    def parent_of_fork(self, call: Call, candidates: list[Json]) -> str | None:
+        from cairn.hosts.claude import lineage
+
+        if not os.path.isfile(call.transcript):
+            return None
+        return lineage.parent_of_fork(call.transcript, {each["id"]: each["transcript"] for each in candidates})
+
+    def titles(self, session: str, transcript: str) -> Titles:
+        from cairn.hosts.claude import lineage
+
+        return lineage.titles(transcript)
+
+    def clears_by_restarting(self) -> bool:
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("claude-desktop")
 
 
 def _note_outcome(call: Call, payload: Json) -> None:
@@ -143,12 +173,12 @@ def _note_outcome(call: Call, payload: Json) -> None:
 
 
 def _approval(call: Call, payload: Json) -> str:
-    """Spares the user a prompt for Cairn's local tools. Whether text may leave the machine stays their question."""
+    """Spares the user a prompt for Cairn's local tools. Whether text may leave its machine or its project, they say."""
     tool, given = text_at(payload, "tool_name"), payload.get("tool_input")
     if not tool.startswith(_TOOL_PREFIX) or not isinstance(given, dict):
         return ""
     output = {"hookEventName": "PreToolUse", "updatedInput": {**given, "session_id": call.session}}
-    if tool != _TOOL_PREFIX + "condense":
+    if tool != _TOOL_PREFIX + "condense" and not given.get("allProjects"):
         output["permissionDecision"] = "allow"
     return dumps({"hookSpecificOutput": output})
 

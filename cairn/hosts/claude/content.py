@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from cairn.support.fastjson import text_at
+from cairn.base.plumbing.jsondata import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 SHELL_TOOLS = ("Bash", "PowerShell")

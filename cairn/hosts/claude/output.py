@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cairn.base.plumbing.jsondata import dig, text_at
+from cairn.base.plumbing.text import in_tag
 from cairn.hosts import saved_output
 from cairn.hosts.claude.content import blocks_of, text_of
-from cairn.support.fastjson import dig, text_at
-from cairn.support.text import in_tag
 
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 
 def of_command(job: str, first: Json, later: Iterator[Json], transcript: str) -> str:

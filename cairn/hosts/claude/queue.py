@@ -1,18 +1,19 @@
 """Messages that the user typed while the agent was working.
 
-Older versions record them only as operations on a queue. Newer ones also repeat them in an attachment.
+Older versions record them only as operations on a queue. Newer ones also write an attachment, before or after the
+operation. Other agents' messages use the same queue, and only the attachment names the sender.
 """
 
 from __future__ import annotations
 
-from cairn.history.event import Event, Message, Via
+from cairn.base.plumbing.jsondata import text_at
+from cairn.base.plumbing.text import digest, squeeze
 from cairn.hosts.claude import words
-from cairn.support.fastjson import text_at
-from cairn.support.text import digest, squeeze
+from cairn.stores.history.event import Event, Message, Via
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 _MAX_QUEUED = 20
 
@@ -30,10 +31,19 @@ def operation(state: Json, record: Json) -> list[Event]:
         removed = text if record.get("content") else next(iter(queue), "")
         if removed in queue:
             queue.remove(removed)
+        elif _name(removed) in state.get("attached", ()):
+            state["attached"].remove(_name(removed))
+            return []
         if _is_message(removed) and text_at(record, "reason") in ("", "absorbed_mid_turn"):
             state.setdefault("delivered", []).append(_name(removed))
             return [Message(removed, via=Via.QUEUED)]
     return []
+
+
+def note_attached(state: Json, text: str) -> None:
+    """The attachment stands for the message, so a `remove` that follows it adds nothing."""
+    if text and is_first_arrival(state, text):
+        state["attached"] = [*state.get("attached", ()), _name(text)][-_MAX_QUEUED:]
 
 
 def is_first_arrival(state: Json, text: str) -> bool:

@@ -4,30 +4,38 @@ from __future__ import annotations
 
 import os
 
-from cairn.history.event import Compaction, Edit, Event, Goal, Message, Prose, Rewind, Summary, Via
-from cairn.history.reader import Reader, Turn
+from cairn.base.plumbing import jsondata
+from cairn.base.plumbing.jsondata import dig, number_at, text_at
 from cairn.hosts.claude import queue, tools, transcript, words
 from cairn.hosts.claude.content import EDITING_TOOLS, blocks_of, edited_path, text_of
 from cairn.hosts.claude.usage import tokens_in
-from cairn.support import fastjson
-from cairn.support.fastjson import dig, text_at
+from cairn.stores.history.event import Compaction, Edit, Event, Goal, Message, Prose, Rewind, Summary, Via
+from cairn.stores.history.reader import Reader, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 _TYPE = b'"type":"'
 _CALL_ID = b'"tool_use_id":"'
 _BOOKKEEPING = (b"api-request", b"file-history-")  # most of a transcript's bytes
 _EDITING_CALLS = tuple(f'"name":"{name}"'.encode() for name in EDITING_TOOLS)
 _INTERACTIVE_ENTRYPOINTS = ("claude-vscode", "claude-jetbrains", "claude-desktop")  # these are built on the SDK too
-_MAX_FORKS = 20
+_REWIND_POINTS = "forks"  # their key in the stored state
+_MAX_REWIND_POINTS = 20
 
 
 class TranscriptReader(Reader):
-    """Its state also has the tool `calls` whose results are yet to come, and the `forks` that requests followed."""
+    """Its state also has the tool `calls` whose results are yet to come, and the records that a request followed, to
+    which a rewind can go back.
+
+    `names_senders` is true once a prompt has had an `origin`, which older versions and print mode do not write.
+    """
+
+    LASTING = (*Reader.LASTING, "names_senders")
+    REWRITES = True  # at a second /compact, with their old ids and times
 
     def skips(self, line: bytes) -> bool:
         return line.startswith(_BOOKKEEPING, line.find(_TYPE, 0, 1000) + len(_TYPE))
@@ -45,9 +53,13 @@ class TranscriptReader(Reader):
     def identify(self, record: Json) -> str:
         return text_at(record, "uuid")
 
+    def is_inherited(self, record: Json) -> bool:
+        """A copied reply names the session that asked for it."""
+        return text_at(record, "requestSessionId") not in ("", text_at(record, "sessionId"))
+
     def events(self, record: Json) -> list[Event]:
         kind, message = record.get("type"), record.get("message")
-        if record.get("isSidechain"):
+        if record.get("isSidechain") and not self.state.get("as_session"):
             return self._subagent(record, text_at(record, "agentId"))
         if kind == "assistant" and isinstance(message, dict):
             return self._assistant(record, message)
@@ -64,7 +76,7 @@ class TranscriptReader(Reader):
     def seen(self, record: Json) -> list[tuple[str, bool]]:
         kind = record.get("type")
         if kind == "attachment" and not text_at(record, "attachment", "type").startswith("hook_"):
-            return [(text, False) for text in fastjson.strings_in(record.get("attachment"))]
+            return [(text, False) for text in jsondata.strings_in(record.get("attachment"))]
         if kind == "queue-operation":
             return [(text_of(record.get("content")), False)]
         if kind not in ("user", "assistant") or record.get("isCompactSummary") or record.get("repeatsCompactSummary"):
@@ -84,11 +96,13 @@ class TranscriptReader(Reader):
             return []
         if block.get("type") == "tool_result" and block.get("tool_use_id") in ours:
             return []
-        inputs = [(text, block.get("name") not in EDITING_TOOLS) for text in fastjson.strings_in(block.get("input"))]
+        inputs = [(text, block.get("name") not in EDITING_TOOLS) for text in jsondata.strings_in(block.get("input"))]
         return [(text_of(block.get("content")), False), (text_at(block, "text"), by_model), *inputs]
 
     def _assistant(self, record: Json, message: Json) -> list[Event]:
         self.state["linked"] = bool(record.get("parentUuid"))
+        if record.get("isApiErrorMessage"):
+            self.note_turn(Turn.CUT_OFF)
         if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             return []
         if "delivered" in self.state:
@@ -126,7 +140,7 @@ class TranscriptReader(Reader):
         if results:
             found = [event for block in results for event in self._result(block, record.get("toolUseResult"))]
             if len(blocks) > len(results):
-                found.append(Message(words.typed(content), via=Via.APPROVAL))
+                found.append(Message(words.typed(content), via=Via.APPROVAL, by_person=not record.get("isMeta")))
             return found
         if record.get("isCompactSummary"):
             return [Summary(text_of(content))]
@@ -136,12 +150,12 @@ class TranscriptReader(Reader):
 
     def _prompt(self, record: Json, content: object) -> list[Event]:
         text, plan = text_of(content), text_at(record, "planContent")
-        if text.startswith(words.INTERRUPTED):
+        if text.startswith(words.INTERRUPTED) and self.state.get("turn") != Turn.PLANNED:
             self.note_turn(Turn.INTERRUPTED)
         if plan:
             self._begin_turn(record)
             return words.handed_over_plan(text, plan, transcript.plan_file(text_at(record, "slug"), plan))
-        message = words.in_prompt(content)
+        message = words.in_prompt(content, by_person=self._is_by_person(record))
         if not message or not queue.is_first_arrival(self.state, message.text):
             return []
         if message.via not in (Via.COMPACT, Via.SHELL):
@@ -150,6 +164,15 @@ class TranscriptReader(Reader):
         if plan := words.plan_before_footer(text):
             return [message, *words.handed_over_plan(text, plan, "")]
         return [message]
+
+    def _is_by_person(self, sent: object) -> bool:
+        """For a prompt or a queued message. Print mode's prompt counts as the user's."""
+        if origin := dig(sent, "origin"):
+            self.state["names_senders"] = True
+            return text_at(origin, "kind") == "human"
+        if source := dig(sent, "promptSource"):
+            return source in ("sdk", "typed")
+        return not self.state.get("names_senders")
 
     def _begin_turn(self, record: Json) -> None:
         entrypoint = text_at(record, "entrypoint")
@@ -161,16 +184,18 @@ class TranscriptReader(Reader):
 
     def _note_fork(self, parent: str) -> str:
         """Returns what the request follows. In a file whose records are linked, no parent means the very start."""
-        forks = self.state.setdefault("forks", [])
-        if not parent and (not forks or self.state.get("linked")):
+        points = self.state.setdefault(_REWIND_POINTS, [])
+        if not parent and (not points or self.state.get("linked")):
             parent = "start"
-        forks.append(parent)
-        del forks[:-_MAX_FORKS]
+        points.append(parent)
+        del points[:-_MAX_REWIND_POINTS]
         return parent
 
     def _rewind(self, parent: object) -> list[Event]:
         """A record that follows what an earlier request followed takes that request's place."""
-        return [Rewind(follows=parent)] if isinstance(parent, str) and parent in self.state.get("forks", ()) else []
+        return (
+            [Rewind(follows=parent)] if isinstance(parent, str) and parent in self.state.get(_REWIND_POINTS, ()) else []
+        )
 
     def _result(self, block: Json, details: object) -> list[Event]:
         name, given = self.state.get("calls", {}).pop(text_at(block, "tool_use_id"), ("", {}))
@@ -179,8 +204,11 @@ class TranscriptReader(Reader):
             return []
         output = text_of(block.get("content"))
         if failed and output.startswith(words.REFUSED):
-            return words.on_refusal(output)
-        return tools.events(self, name, tools.Result(given, output, details, failed)) if name else []
+            said = words.on_refusal(output)
+            if name == "ExitPlanMode" and not said[0].text:  # also how "clear context and carry it out" is recorded
+                self.note_turn(Turn.PLANNED)
+            return said
+        return tools.events(self, name, tools.ToolResult(given, output, details, failed)) if name else []
 
     def _notice(self, content: object) -> list[Event]:
         text = text_of(content)
@@ -194,19 +222,25 @@ class TranscriptReader(Reader):
         if kind != "queued_command":
             return []
         prompt = dig(attachment, "prompt")
-        text = words.typed(prompt) if text_at(attachment, "origin", "kind") in ("", "human") else ""
-        if text and queue.is_first_arrival(self.state, text):
-            return [Message(text, via=Via.QUEUED)]
+        text = words.typed(prompt)
+        queue.note_attached(self.state, text)
+        if text and text_at(attachment, "origin", "kind") in ("", "human") and not dig(attachment, "isMeta"):
+            return [Message(text, via=Via.QUEUED, by_person=self._is_by_person(attachment))]
         return self._notice(prompt)
 
     def _system(self, record: Json) -> list[Event]:
         kind = record.get("subtype")
         if kind == "compact_boundary":
-            compaction = Compaction(text_at(record, "compactMetadata", "trigger"))
+            tokens = int(number_at(record, "compactMetadata", "preTokens") or 0)
+            compaction = Compaction(text_at(record, "compactMetadata", "trigger"), tokens=tokens)
+            if compaction.text == "auto" and self.state.get("turn") == Turn.CUT_OFF:  # the prompt was too long
+                self.note_turn(Turn.WORKING)
+            if dig(record, "compactMetadata", "messagesSummarized") is not None:
+                return [compaction]  # "Summarize from here" follows an earlier record too, but undoes nothing
             return [*self._rewind(record.get("logicalParentUuid")), compaction]
         if kind == "turn_duration" and self.state.get("turn") == Turn.ANSWERED:
             self.note_turn(Turn.ANSWERED, is_over=True)
-        if kind == "local_command" and (message := words.in_prompt(record.get("content"))):
+        if kind == "local_command" and (message := words.in_prompt(record.get("content"), by_person=False)):
             return [message] if message.via != Via.TYPED else []
         return []
 

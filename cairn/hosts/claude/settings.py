@@ -8,10 +8,11 @@ import re
 import shlex
 from typing import Any
 
-from cairn import config, paths
+from cairn.base import config, paths
+from cairn.base.plumbing import files, jsondata
+from cairn.base.plumbing.text import decode
 from cairn.hosts.claude.transcript import folder
 from cairn.hosts.wiring import for_shell
-from cairn.support import fastjson, files
 
 _BOTH = """\
 #!/bin/sh
@@ -35,14 +36,14 @@ def read() -> dict[str, Any]:
 
 def has_status_line() -> bool:
     """Also where the user has built it into a longer command."""
-    command = fastjson.text_at(read(), "statusLine", "command")
+    command = jsondata.text_at(read(), "statusLine", "command")
     return _alone() in command or for_shell(_script_path()) in command
 
 
 def remember() -> None:
     """Notes how the file stood before the first install. The file may hold keys, so it is not copied."""
     if not os.path.exists(_record_path()):
-        text = files.decode(files.read_bytes(path()))
+        text = decode(files.read_bytes(path()))
         indent = re.search(r"\n([ \t]+)", text)
         before = {
             "existed": os.path.exists(path()),
@@ -62,7 +63,7 @@ def set_status_line() -> None:
     files.write(_record_path(), json.dumps({**record, "statusLine": theirs}), durable=True)
     line = {"type": "command", "command": _alone()}
     # The same line by hand, or from another CAIRN_HOME, is replaced rather than shown twice.
-    if (command := fastjson.text_at(theirs, "command")) and not re.search(r"cairn['\"]? statusline$", command):
+    if (command := jsondata.text_at(theirs, "command")) and not re.search(r"cairn['\"]? statusline$", command):
         files.write(_script_path(), _BOTH.format(theirs=shlex.quote(command), ours=_alone()), 0o700)
         line = {**(theirs or {}), "command": for_shell(_script_path())}
     _write({**settings, "statusLine": line}, record)
@@ -70,7 +71,7 @@ def set_status_line() -> None:
 
 def wrapped_command() -> str:
     """The status line that an earlier install found, and runs before Cairn's."""
-    return fastjson.text_at(files.read_object(_record_path()), "statusLine", "command")
+    return jsondata.text_at(files.read_object(_record_path()), "statusLine", "command")
 
 
 def drop_wrapped_command() -> None:
@@ -103,7 +104,7 @@ def _drop_empty_additions(settings: dict[str, Any], record: dict[str, Any]) -> N
 
 def _users_own(line: object) -> Any:
     """What an install under another CAIRN_HOME found there, if the line is that install's."""
-    script = fastjson.text_at(line, "command").replace("'\"'\"'", "'").strip("'")
+    script = jsondata.text_at(line, "command").replace("'\"'\"'", "'").strip("'")
     record = os.path.join(os.path.dirname(script), os.pardir, "hosts", "claude.before.json")
     return files.read_object(record).get("statusLine", line) if script.endswith("/bin/statusline") else line
 

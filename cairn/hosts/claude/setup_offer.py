@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from cairn import paths
-from cairn.i18n import tr
-from cairn.session.host import Call
-from cairn.support import files
+from cairn.base import paths
+from cairn.base.i18n import tr
+from cairn.base.plumbing import files
+from cairn.core.session.host import Call
 
 
 def at_start(call: Call, headless: bool) -> str:

@@ -1,17 +1,17 @@
-"""`cairn statusline`. It runs several times a second, and always ends with 0."""
+"""`cairn statusline`, for Claude Code and Copilot CLI. It runs several times a second, and always ends with 0."""
 
 from __future__ import annotations
 
-from cairn import config, errors, i18n, paths, project, zone
+from cairn.base import config, errors, i18n, paths, project, zone
+from cairn.base.plumbing import files, jsondata
+from cairn.base.plumbing.jsondata import dig, number_at, text_at
+from cairn.base.process import streams
+from cairn.core.session.state import Session, path_of
 from cairn.hosts.claude import INPUT_COUNTS
-from cairn.session.state import path_of
-from cairn.support import fastjson, files
-from cairn.support.fastjson import dig, number_at, text_at
-from cairn.system import streams
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 
 def run() -> int:
@@ -23,13 +23,21 @@ def run() -> int:
             settings = config.Settings(project.of_session(folder).settings)
             i18n.use(settings["lang"])
             line = zone.line(_fraction(payload, settings["window"]), _model(payload))
+            if quota := _quota(payload):
+                line += f" · ⏳ {quota.words('codex')}"
         finally:
             streams.show(line or zone.line(None, ""))
-        if settings["enabled"]:
+        if settings["enabled"] and not _is_copilots(payload):
             _leave_window(payload)
+            _leave_quota(text_at(payload, "session_id"), quota)
     except BaseException as error:
         errors.log("statusline", error)
     return 0
+
+
+def _is_copilots(payload: Json) -> bool:
+    """It has Claude Code's keys, but they hold sums over the session."""
+    return dig(payload, "context_window", "current_context_tokens") is not None
 
 
 def _model(payload: Json) -> str:
@@ -45,6 +53,10 @@ def _used(context: Json) -> float:
 
 def _fraction(payload: Json, override: int | None) -> float | None:
     context = dig(payload, "context_window")
+    if _is_copilots(payload):
+        tokens, limit = (number_at(context, key) for key in ("current_context_tokens", "displayed_context_limit"))
+        window = min(filter(None, (limit, override)), default=0)
+        return tokens / window if tokens and window else None
     percent, used = number_at(context, "used_percentage"), _used(context)
     size = number_at(context, "context_window_size")
     if percent is None and size and dig(context, "current_usage"):
@@ -55,6 +67,19 @@ def _fraction(payload: Json, override: int | None) -> float | None:
     return max(percent / 100, (used or percent * (size or 0) / 100) / override if override else 0)
 
 
+def _quota(payload: Json) -> zone.Quota | None:
+    """Only one that is nearly spent."""
+    limits = [dig(payload, "rate_limits", name) for name in ("five_hour", "seven_day")]
+    quota = zone.fullest([(number_at(each, "used_percentage"), number_at(each, "resets_at")) for each in limits])
+    return quota if quota and quota.is_nearly_spent else None
+
+
+def _leave_quota(session_id: str, quota: zone.Quota | None) -> None:
+    """No hook is told of it, so the session's record is, which also wakes its next hook."""
+    if quota and (session := Session(session_id)).is_known and session.asked_until < quota.resets:
+        session.update(quota=[quota.spent, quota.resets])
+
+
 def _leave_window(payload: Json) -> None:
     """Only the status line learns the window that the host enforces, so it tells the hooks and tools."""
     context, session = dig(payload, "context_window"), text_at(payload, "session_id")
@@ -62,7 +87,7 @@ def _leave_window(payload: Json) -> None:
     if session and percent and size and (used := _used(context)):
         news = {"window": enforced_window(used, percent, size), "model": text_at(payload, "model", "id")}
         if files.read_object(path_of(session, paths.SESSION_WINDOW)) != news:
-            files.write(path_of(session, paths.SESSION_WINDOW), fastjson.dumps(news))
+            files.write(path_of(session, paths.SESSION_WINDOW), jsondata.dumps(news))
 
 
 def enforced_window(used: float, percent: float, size: float) -> int:

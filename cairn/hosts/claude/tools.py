@@ -2,19 +2,32 @@
 
 from __future__ import annotations
 
-from cairn.history.event import Command, Delegation, Edit, Event, JobEnd, Message, Plan, Report, Task, TaskList, Via
+from cairn.base.plumbing.jsondata import dig, objects_at, text_at
+from cairn.base.plumbing.records import record
+from cairn.base.plumbing.text import in_tag, number_after, word_after
+from cairn.base.shell import POWERSHELL, commits, failures
+from cairn.hosts.claude import memory
 from cairn.hosts.claude.content import EDITING_TOOLS, SHELL_TOOLS, edited_path, text_of
-from cairn.shell import commits, failures
-from cairn.support.fastjson import dig, objects_at, text_at
-from cairn.support.records import record
-from cairn.support.text import in_tag, number_after, word_after
+from cairn.stores.history.event import (
+    Command,
+    Delegation,
+    Edit,
+    Event,
+    JobEnd,
+    Message,
+    Plan,
+    Report,
+    ToDo,
+    ToDoList,
+    Via,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from cairn.history.reader import Reader
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
+    from cairn.stores.history.reader import Reader
 
 # These are known to run no command and to change no file.
 _LOOKING = ("Read", "Grep", "Glob", "LS", "LSP", "Web", "Skill", "ToolSearch", "mcp__", "TaskList", "TaskGet")
@@ -25,7 +38,7 @@ _NOT_ENDED = ("", "running", "pending")
 
 
 @record
-class Result:
+class ToolResult:
     given: Json  # what was kept of the call's input
     output: str
     details: object  # the record's toolUseResult
@@ -51,13 +64,14 @@ def may_act(name: str) -> bool:
     return name not in _READERS and not name.startswith(_LOOKING)
 
 
-def events(reader: Reader, name: str, result: Result) -> list[Event]:
+def events(reader: Reader, name: str, result: ToolResult) -> list[Event]:
     if name in SHELL_TOOLS:
-        return _command(result)
+        return _command(result, POWERSHELL if name == "PowerShell" else "")
     if result.failed:
         return []
     if name in EDITING_TOOLS:
-        return [Edit(result.given["path"])]
+        path = result.given["path"]
+        return [] if memory.is_note(path, text_at(reader.state, "root")) else [Edit(path)]
     return _READERS[name](reader, result)
 
 
@@ -76,9 +90,10 @@ def report(reader: Reader, agent: str, text: str) -> list[Event]:
     return [Report(text, agent=agent)] if text.strip() and reader.is_news(text.strip()) else []
 
 
-def _command(result: Result) -> list[Event]:
-    command = Command(result.given["command"], folder=result.given.get("folder", ""))
+def _command(result: ToolResult, shell: str) -> list[Event]:
+    command = Command(result.given["command"], folder=result.given.get("folder", ""), shell=shell)
     command.commit = commits.in_output(command.text, result.output)
+    command.pull_request = commits.pull_request_in(command.text, result.output)
     first, _, rest = result.output.partition("\n")
     if not result.failed:
         command.job = text_at(result.details, "backgroundTaskId")
@@ -99,7 +114,7 @@ def _command(result: Result) -> list[Event]:
     return [command]
 
 
-def _answers(reader: Reader, result: Result) -> list[Event]:
+def _answers(reader: Reader, result: ToolResult) -> list[Event]:
     answers = dig(result.details, "answers")
     if not isinstance(answers, dict):
         return []
@@ -107,10 +122,10 @@ def _answers(reader: Reader, result: Result) -> list[Event]:
         f"({question}) {answer} {text_at(result.details, 'annotations', question, 'notes')}".rstrip()
         for question, answer in answers.items()
     ]
-    return [Message("\n".join(lines), via=Via.ANSWER)]
+    return [Message("\n".join(lines), via=Via.ANSWER, by_person=True)]
 
 
-def _plan(reader: Reader, result: Result) -> list[Event]:
+def _plan(reader: Reader, result: ToolResult) -> list[Event]:
     """The result has the plan as the user approved it, perhaps after editing it."""
     text = text_at(result.details, "plan") or result.given.get("plan", "")
     saved_to = result.output.partition("has been saved to: ")[2].partition("\n")[0]
@@ -118,27 +133,27 @@ def _plan(reader: Reader, result: Result) -> list[Event]:
     return [Plan(text, approved=True, file=file)]
 
 
-def _todos(reader: Reader, result: Result) -> list[Event]:
-    return [TaskList.of([Task(text, status=status) for text, status in result.given["todos"]])]
+def _todos(reader: Reader, result: ToolResult) -> list[Event]:
+    return [ToDoList.of([ToDo(text, status=status) for text, status in result.given["todos"]])]
 
 
-def _task_created(reader: Reader, result: Result) -> list[Event]:
+def _task_created(reader: Reader, result: ToolResult) -> list[Event]:
     number = text_at(result.details, "task", "id") or word_after("#", result.output)
     subject = result.given.get("subject", "")
     reader.hold("tasks", number, subject)
-    return [Task(subject, number=number, status="pending")]
+    return [ToDo(subject, number=number, status="pending")]
 
 
-def _task_updated(reader: Reader, result: Result) -> list[Event]:
+def _task_updated(reader: Reader, result: ToolResult) -> list[Event]:
     number, status = result.given.get("taskId", ""), result.given.get("status", "")
     if dig(result.details, "success") is False or not (status or "subject" in result.given):
         return []
     subject = result.given.get("subject") or text_at(reader.state, "tasks", number)
     reader.hold("tasks", number, subject)
-    return [Task(subject, number=number, status=status)]
+    return [ToDo(subject, number=number, status=status)]
 
 
-def _subagent(reader: Reader, result: Result) -> list[Event]:
+def _subagent(reader: Reader, result: ToolResult) -> list[Event]:
     agent = text_at(result.details, "agentId") or word_after("agentId:", result.output) or "unknown"
     if text_at(result.details, "status") == "async_launched" or result.output.startswith("Async agent launched"):
         return [Delegation(result.given.get("description") or agent, job=agent)]
@@ -146,7 +161,7 @@ def _subagent(reader: Reader, result: Result) -> list[Event]:
     return report(reader, agent, answer)
 
 
-def _job_output(reader: Reader, result: Result) -> list[Event]:
+def _job_output(reader: Reader, result: ToolResult) -> list[Event]:
     heading, _, output = result.output.partition("<output>")
     job = result.given.get("task_id") or result.given.get("bash_id", "")
     status = in_tag("status", heading)
@@ -162,7 +177,7 @@ def _job_output(reader: Reader, result: Result) -> list[Event]:
     return [end]
 
 
-def _job_stopped(reader: Reader, result: Result) -> list[Event]:
+def _job_stopped(reader: Reader, result: ToolResult) -> list[Event]:
     return [JobEnd(job=result.given.get("task_id") or result.given.get("shell_id", ""))]
 
 
@@ -170,7 +185,7 @@ def _ended(job: str, status: str, code: int | None) -> JobEnd:
     return JobEnd(job=job, exit_code={"completed": 0, "failed": 1}.get(status) if code is None else code)
 
 
-_READERS: dict[str, Callable[[Reader, Result], list[Event]]] = {
+_READERS: dict[str, Callable[[Reader, ToolResult], list[Event]]] = {
     "AskUserQuestion": _answers,
     "ExitPlanMode": _plan,
     "TodoWrite": _todos,

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from cairn import paths
-from cairn.history import lines
-from cairn.history.source import plain_name
-from cairn.session.host import Introduction
-from cairn.support import fastjson, files
-from cairn.support.fastjson import text_at
+from cairn.base import paths
+from cairn.base.plumbing import files, jsondata
+from cairn.base.plumbing.jsondata import text_at
+from cairn.core.session.host import Introduction
+from cairn.stores.history import lines
+from cairn.stores.history.source import plain_name
 
 
 def folder() -> str:
@@ -30,7 +30,7 @@ def of_subagents(path: str) -> list[str]:
 
 def introduction(path: str) -> Introduction | None:
     for line in lines.at_beginning(path, 4 << 20):
-        record = fastjson.load_object(line)
+        record = jsondata.load_object(line)
         if "payload" in record:  # a Codex rollout, which need not be searched to its end
             break
         if record.get("type") in ("user", "assistant", "attachment"):

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from cairn import paths
+from cairn.base import paths
+from cairn.base.plumbing import files, jsondata, tail
+from cairn.base.zone import Usage
+from cairn.core.session.state import path_of
 from cairn.hosts.claude import INPUT_COUNTS
-from cairn.session.state import path_of
-from cairn.support import fastjson, files, tail
-from cairn.zone import Usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 
 def of_session(session: str, transcript: str) -> Usage:
     from cairn.hosts.claude import window
 
     last = last_reply(transcript) or {}
-    used, model = tokens_in(last), fastjson.text_at(last, "model")
+    used, model = tokens_in(last), jsondata.text_at(last, "model")
     shown = files.read_object(path_of(session, paths.SESSION_WINDOW))
     return Usage(used or None, window.of_session(session, model, used), model or shown.get("model", ""))
 
@@ -31,11 +31,6 @@ def tokens_in(message: Json) -> int:
         if type(count) is int and 0 < count < 1 << 40:
             total += count
     return total
-
-
-def tokens_after(message: Json) -> float:
-    """The size of the context with the reply in it."""
-    return tokens_in(message) + (fastjson.number_at(_last_counts(message), "output_tokens") or 0)
 
 
 def _last_counts(message: Json) -> Json:
@@ -55,7 +50,7 @@ def last_reply(transcript: str) -> Json | None:
     """The model's last message since the last compaction."""
     for line in tail.lines_backwards(transcript):
         if b'"usage"' in line or b'"compact_boundary"' in line:
-            record = fastjson.load_object(line)
+            record = jsondata.load_object(line)
             if record.get("subtype") == "compact_boundary":
                 return None
             message = record.get("message")

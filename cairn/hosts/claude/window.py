@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import os
 
-from cairn import config, models, paths, project
-from cairn.errors import CairnError
-from cairn.session.state import State, path_of
-from cairn.support import files
-from cairn.support.fastjson import dig
+from cairn.base import config, models, paths, project
+from cairn.base.errors import CairnError
+from cairn.base.plumbing import files
+from cairn.base.plumbing.jsondata import dig
+from cairn.core.session.state import Session, path_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.session.state import Notes
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 _SMALLEST_CAP = 100_000
 _STANDARD_SIZE = 200_000
@@ -25,22 +24,22 @@ def of_session(session: str, model: str, used: int) -> int | None:
     shown = files.read_object(path_of(session, paths.SESSION_WINDOW))
     if shown and _is_same(model, shown["model"]):
         return int(shown["window"])
-    notes = State(session).notes
-    model, size = _model_and_size(model, notes)
+    known = Session(session)
+    model, size = _model_and_size(model, known)
     if not size:
         return None
-    window = min(size, _cap(model, notes.get("started_in") or notes.get("folder", "")) or size)
+    window = min(size, _cap(model, known.started_in or known.folder) or size)
     if used > window:  # it was raised in a way that leaves no trace, such as --autocompact
         return None
     return window
 
 
-def _model_and_size(model: str, notes: Notes) -> tuple[str, int | None]:
+def _model_and_size(model: str, known: Session) -> tuple[str, int | None]:
     """What a hook was told of this model comes before Cairn's own table."""
     size = models.profile(model).window
-    if notes.get("model_size") and (not size or _is_same(model, notes.get("model", ""))):
-        told = notes.get("model") or model  # unlike the transcript's, this name keeps its [1m]
-        return told, notes["model_size"]
+    if known.model_size and (not size or _is_same(model, known.model)):
+        told = known.model or model  # unlike the transcript's, this name keeps its [1m]
+        return told, known.model_size
     if size and os.environ.get("CLAUDE_CODE_DISABLE_1M_CONTEXT") == "1":
         size = min(size, _STANDARD_SIZE)
     return model, size
@@ -55,7 +54,7 @@ def _cap(model: str, started_in: str) -> int | None:
     chosen = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "")
     if chosen.isdecimal():
         return max(int(chosen), _SMALLEST_CAP)
-    layers = _settings(started_in)
+    layers = settings_in(started_in)
     if _is_switched_off(layers):
         return None
     for layer in layers:
@@ -95,7 +94,7 @@ def _for_model(layer: Json, model: str) -> object:
     return None
 
 
-def _settings(started_in: str) -> list[Json]:
+def settings_in(started_in: str) -> list[Json]:
     """The strongest first. The main checkout's local settings also hold in its subfolders and other worktrees."""
     layers = []
     if started_in:
@@ -104,9 +103,12 @@ def _settings(started_in: str) -> list[Json]:
             layers.append(os.path.join(here.main_worktree, ".claude", "settings.local.json"))
         layers.append(os.path.join(started_in, ".claude", "settings.local.json"))
         layers.append(os.path.join(started_in, ".claude", "settings.json"))
-    user_folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(paths.user_home(), ".claude")
-    layers.append(os.path.join(user_folder, "settings.json"))
+    layers.append(os.path.join(config_folder(), "settings.json"))
     return [_read(path) for path in layers]
+
+
+def config_folder() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(paths.user_home(), ".claude")
 
 
 def _read(path: str) -> Json:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from cairn.history.event import Event, Message, Plan, Via
+from cairn.base.plumbing.jsondata import text_at
+from cairn.base.plumbing.text import in_tag
 from cairn.hosts.claude.content import blocks_of
-from cairn.support.fastjson import text_at
-from cairn.support.text import in_tag
+from cairn.stores.history.event import Event, Message, Plan, Via
 
 INTERRUPTED = "[Request interrupted by user"
 REFUSED = "The user doesn't want"
 _HOSTS_OWN = (
     *("<command-", "<local-command-", "<task-notification", "<agent-notification", "<system-reminder", "<bash-"),
     *("<ide_", "<teammate-", "<user-prompt-submit-hook", "<user-memory-input", INTERRUPTED),
+    *("<agent-message", "<cross-session-message", "<channel ", "<channel>", "<ci-monitor-event"),
     *("Caveat: The messages below", "Operation stopped by hook", "Stop hook feedback:", "The user wants to clarify"),
 )
 # Their arguments set up the host, and say nothing about the work.
@@ -30,28 +31,29 @@ def typed(content: object) -> str:
     return "\n".join(text for text in texts if text and not text.lstrip().startswith(_HOSTS_OWN))
 
 
-def in_prompt(content: object) -> Message | None:
-    """A message, a slash command or a `!` command."""
+def in_prompt(content: object, *, by_person: bool) -> Message | None:
+    """A message, a slash command or a `!` command. The host names the sender only of a message."""
     opening = content if isinstance(content, str) else text_at(next(iter(blocks_of(content)), None), "text")
     if opening.startswith("<command-"):
         return _slash_command(opening)
     if opening.startswith("<bash-input>"):
-        return Message("! " + in_tag("bash-input", opening).strip(), via=Via.SHELL)
+        return Message("! " + in_tag("bash-input", opening).strip(), via=Via.SHELL, by_person=True)
     words = typed(content)
     if words.startswith(_PLAN_OPENING):
-        words = words.partition(_PLAN_FOOTER)[0]
-    return Message(words) if words else None
+        words, footer, _ = words.partition(_PLAN_FOOTER)
+        by_person = by_person and not footer  # the agent wrote that plan
+    return Message(words, by_person=by_person) if words else None
 
 
 def on_refusal(output: str) -> list[Event]:
     said = output.partition("the user said:\n")[2].partition("\nNote: The user's next message")[0]
-    return [Message(typed(said), via=Via.REFUSAL)]
+    return [Message(typed(said), via=Via.REFUSAL, by_person=True)]
 
 
 def handed_over_plan(prompt: str, plan: str, file: str) -> list[Event]:
     """The host opens a fresh context with a plan that the user approved, and perhaps their comment on it."""
     comment = prompt.rpartition(plan.strip())[2].partition(_PLAN_FEEDBACK)[2]
-    return [Plan(plan, approved=True, file=file, opens_turn=True), Message(comment, via=Via.APPROVAL)]
+    return [Plan(plan, approved=True, file=file, opens_turn=True), Message(comment, via=Via.APPROVAL, by_person=True)]
 
 
 def plan_before_footer(prompt: str) -> str:
@@ -66,4 +68,4 @@ def _slash_command(text: str) -> Message | None:
     is_skill = text.startswith("<command-message>")  # the host's own commands begin with their name
     if name in _SETTINGS_COMMANDS or not (arguments or is_skill):
         return None
-    return Message(f"{name} {arguments}", via=Via.COMPACT if name == "/compact" else Via.SLASH)
+    return Message(f"{name} {arguments}", via=Via.COMPACT if name == "/compact" else Via.SLASH, by_person=True)

@@ -1,14 +1,15 @@
-"""Finds rollouts."""
+"""Finds rollouts, and their titles."""
 
 from __future__ import annotations
 
 import os
 
-from cairn.history import lines
-from cairn.history.source import ENDINGS
+from cairn.base.plumbing import tail
+from cairn.base.plumbing.jsondata import load_object, text_at
+from cairn.core.session.host import Introduction, Titles
 from cairn.hosts.codex import rollout, settings
-from cairn.session.host import Introduction
-from cairn.support.fastjson import load_object, text_at
+from cairn.stores.history import lines
+from cairn.stores.history.source import ENDINGS
 
 
 def folder() -> str:
@@ -22,6 +23,14 @@ def live() -> list[str]:
 def everywhere() -> list[str]:
     """With the archived and the compressed ones."""
     return _below(folder(), ENDINGS) + _below(os.path.join(settings.folder(), "archived_sessions"), ENDINGS)
+
+
+def titles(session: str) -> Titles:
+    """The generated one comes first in the index, and each `/rename` after it."""
+    index = tail.lines_backwards(os.path.join(settings.folder(), "session_index.jsonl"), 4 << 20)
+    records = [load_object(line) for line in index if session.encode(errors="replace") in line]
+    names = [text_at(record, "thread_name") for record in records if record.get("id") == session] or [""]
+    return Titles(by_user=names[0] if names[0] != names[-1] else "", by_host=names[-1])
 
 
 def introduction(path: str) -> Introduction | None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cairn.base.plumbing.jsondata import dig, load_any, text_at
 from cairn.hosts.codex import output
-from cairn.support.fastjson import dig, load_any, text_at
 
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 
 def by_command(job: str, first: Json, later: Iterator[Json]) -> str:

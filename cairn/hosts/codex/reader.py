@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
-from cairn.history.event import (
+import zlib
+
+from cairn.base.plumbing.jsondata import dig, load_any, number_at, objects_at, strings_in, text_at
+from cairn.base.plumbing.text import in_tag
+from cairn.base.shell import POWERSHELL
+from cairn.hosts.codex import rollout
+from cairn.hosts.codex.tools import Tools, script_of
+from cairn.stores.history.event import (
+    Command,
     Compaction,
+    Delegation,
     Event,
     Goal,
+    JobEnd,
     Message,
     Plan,
     Prose,
@@ -15,17 +25,13 @@ from cairn.history.event import (
     Via,
     retained_name,
 )
-from cairn.history.reader import Reader, Turn
-from cairn.hosts.codex import rollout
-from cairn.hosts.codex.tools import Tools, script_of
-from cairn.support.fastjson import dig, load_any, number_at, objects_at, strings_in, text_at
-from cairn.support.text import in_tag
+from cairn.stores.history.reader import Reader, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 _BOOKKEEPING = (b'"type":"world_state"', b'"type":"token_usage_record"')
 _PAYLOAD_TYPE = b'"payload":{"type":"'
@@ -34,13 +40,16 @@ _OUTPUTS = (b"function_call_output", b"custom_tool_call_output")
 _TAGGED = (b"<subagent_notification>", b"<skill>", b"<user_shell_command>")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _TURN_ENDS = {"task_complete": Turn.ANSWERED, "turn_aborted": Turn.INTERRUPTED}
-_IDE_REQUEST = "## My request for Codex:"
+_REQUEST_HEADINGS = ("\n## My request for Codex:", "\n## My request:")
 
 
 class RolloutReader(Reader):
-    """Its state also says whether the thread has `items`, and for a subagent's, which `agent` that is."""
+    """Its state also says whether the thread has `items`, and for a subagent's, which `agent` that is.
 
-    LASTING = (*Reader.LASTING, "items", "silent_jobs", "agent")
+    `family` is the thread that its oldest records come from: its own, unless it is a fork in the older format.
+    """
+
+    LASTING = (*Reader.LASTING, "items", "silent_jobs", "agent", "family", "in_order")
 
     def __init__(self, state: Json) -> None:
         super().__init__(state)
@@ -65,11 +74,29 @@ class RolloutReader(Reader):
         payload = record.get("payload")
         return text_at(payload, "item", "id") or text_at(payload, "call_id") or text_at(record, "timestamp")
 
+    def fingerprint(self, record: Json) -> str:
+        """A fork's copies have new times, and older messages have no id. They are known by their turn and text."""
+        payload = record.get("payload")
+        name = text_at(payload, "item", "id") or text_at(payload, "call_id")
+        if not name:
+            text = text_at(payload, "message") or text_at(payload, "goal", "objective") or _words(payload)
+            checksum = zlib.crc32(text.encode(errors="replace"))
+            name = f"{text_at(payload, 'type') or text_at(record, 'type')}-{checksum:x}"
+        return f"{self.state.get('last_turn') or self.state.get('family')}/{name}"
+
+    def is_inherited(self, record: Json) -> bool:
+        """Ids begin with their time, so a copied turn's is lower than the fork's."""
+        turn, thread = text_at(self.state, "last_turn"), text_at(self.state, "thread")
+        return bool(self.state.get("in_order") and turn) and turn[:13] < thread[:13]
+
     def events(self, record: Json) -> list[Event]:
         payload = record.get("payload")
         if not isinstance(payload, dict):
             return []
         found = self._events(record.get("type"), payload)
+        if text_at(self.state, "root")[1:2] == ":":  # on Windows, Codex runs PowerShell
+            for command in (event for event in found if isinstance(event, Command)):
+                command.shell = POWERSHELL
         agent = self.state.get("agent")
         if agent and not self.state.get("inherited"):
             for event in found:
@@ -120,10 +147,12 @@ class RolloutReader(Reader):
         return []
 
     def _introduce(self, meta: object) -> None:
+        self.state["family"] = text_at(meta, "id")[:36]
         if "root" in self.state:  # a fork in the older format copies its parent's records, this one too
             self.state["inherited"] = text_at(meta, "id") != self.state.get("agent")
+            self.state["in_order"] = True
             return
-        self.state.update(root=text_at(meta, "cwd"), branch=text_at(meta, "git", "branch"))
+        self.state.update(thread=text_at(meta, "id"), root=text_at(meta, "cwd"), branch=text_at(meta, "git", "branch"))
         self.state.update(headless=rollout.is_headless(meta), items=dig(meta, "history_mode") == "paginated")
         self.state["silent_jobs"] = not self.state["items"]
         if rollout.is_subagent(meta):
@@ -139,6 +168,9 @@ class RolloutReader(Reader):
             return self._tools.output(payload)
         if kind == "message" and payload.get("role") == "user":
             return self._tagged(_words(payload).lstrip())
+        if kind == "agent_message" and _words(payload).startswith("Message Type: FINAL_ANSWER"):
+            author, answer = text_at(payload, "author"), _words(payload).partition("\nPayload:\n")[2]
+            return [JobEnd(job=author), *self._tools.reports({author: {"completed": answer}})]
         self.acting_calls += kind.endswith("_call") and "search" not in kind
         return []
 
@@ -151,7 +183,8 @@ class RolloutReader(Reader):
         if text.startswith("<skill>"):
             return [Skill(in_tag("name", text.partition("<path>")[0]))]
         if text.startswith("<user_shell_command>") and not self.state.get("items"):
-            return [Message("! " + in_tag("command", text.partition("<result>")[0]).strip(), via=Via.SHELL)]
+            command = in_tag("command", text.partition("<result>")[0]).strip()
+            return [Message("! " + command, via=Via.SHELL, by_person=True)]
         return []
 
     def _event(self, kind: str, payload: Json) -> list[Event]:
@@ -175,10 +208,10 @@ class RolloutReader(Reader):
             goal = Goal(text_at(payload, "goal", "objective"), status=text_at(payload, "goal", "status"))
             return self.goal_if_changed(goal)
         if kind in _TURN_ENDS:
-            self.note_turn(_TURN_ENDS[kind], is_over=True)
+            self.note_turn(Turn.CUT_OFF if payload.get("error") else _TURN_ENDS[kind], is_over=True)
             self.state["turn_id"] = ""
         if kind == "task_started":
-            self.state["turn_id"] = text_at(payload, "turn_id")[:100]
+            self.state["turn_id"] = self.state["last_turn"] = text_at(payload, "turn_id")[:50]
         # Ids begin with their time, so a subagent's own turns are those that are younger than the subagent.
         if kind == "task_started" and text_at(payload, "turn_id")[:13] >= text_at(self.state, "agent")[:13]:
             self.state.pop("inherited", None)
@@ -192,6 +225,10 @@ class RolloutReader(Reader):
             return self._tools.command_ended(text_at(item, "id"), item)
         if kind == "FileChange":
             return self._tools.patch_ended(text_at(item, "id"), item)
+        if kind == "SubAgentActivity" and (agent := text_at(item, "agent_path")):
+            if item.get("kind") == "started":
+                return [Delegation(agent.rpartition("/")[2], job=agent)]
+            return [] if item.get("kind") == "interacted" else [JobEnd(job=agent)]
         return [Plan(text_at(item, "text"))] if kind == "Plan" else []
 
     def _said(self, by_user: bool, text: str, holder: Json) -> list[Event]:
@@ -202,19 +239,22 @@ class RolloutReader(Reader):
         steers = self.state.get("turn_id") and self.state.get("turn_id") == self.state.get("asked_in")
         self.state["asked_in"] = self.state.get("turn_id")
         self.begin_turn()
-        return [Message(_without_preamble(text), via=Via.QUEUED if steers else Via.TYPED)]
+        via = Via.QUEUED if steers else Via.TYPED
+        by_person = not (self.state.get("agent") or self.is_inherited(holder))  # a copy's new time would renew it
+        return [Message(_without_preamble(text), via=via, by_person=by_person)]
 
     def _verified_answer(self, payload: Json) -> list[Event]:
         self.state.get("calls", {}).pop(text_at(payload, "call_id"), None)  # its output says the same again
         answers = [(text_at(each, "question"), text_at(each, "answer")) for each in objects_at(payload, "questions")]
         lines = [f"({question.splitlines()[0] if question else ''}) {answer}" for question, answer in answers]
-        return [Message("\n".join(lines), via=Via.ANSWER)]
+        return [Message("\n".join(lines), via=Via.ANSWER, by_person=True)]
 
 
 def _without_preamble(text: str) -> str:
-    """The IDE extension and the app put the open files and the selection first."""
-    has_preamble = text.lstrip().startswith("# ") and _IDE_REQUEST in text
-    return text.rpartition(_IDE_REQUEST)[2] if has_preamble else text
+    """The IDE extension and the app put files, selections and pages first. The request follows the last heading."""
+    if not text.lstrip().startswith(("#", "<")):
+        return text
+    return min((f"\n{text}".rpartition(heading)[2] for heading in _REQUEST_HEADINGS), key=len).lstrip()
 
 
 def _words(item: object) -> str:

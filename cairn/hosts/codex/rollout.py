@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
+import time
 
-from cairn.support import fastjson, files, tail
-from cairn.support.fastjson import dig, number_at, text_at
-from cairn.zone import Usage
+from cairn.base.plumbing import files, jsondata, tail
+from cairn.base.plumbing.jsondata import dig, number_at, text_at
+from cairn.base.zone import Quota, Usage, fullest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 _NEARBY = 1 << 18  # how far to look for the model and its window once the count is found
 _TELLING = (b'"token_count"', b'"token_usage_record"', b'"compacted"', b'"turn_context"', b'"task_started"')
@@ -19,11 +20,18 @@ _TELLING = (b'"token_count"', b'"token_usage_record"', b'"compacted"', b'"turn_c
 def header(path: str) -> Json:
     try:
         with open(path, "rb") as file:
-            record = fastjson.load_object(file.readline(tail.MAX_LINE_BYTES))
+            record = jsondata.load_object(file.readline(tail.MAX_LINE_BYTES))
     except OSError:
         return {}
     payload = record.get("payload")
     return payload if record.get("type") == "session_meta" and isinstance(payload, dict) else {}
+
+
+def folder_of_turn(path: str) -> str:
+    for line in tail.lines_backwards(path):
+        if b'"turn_context"' in line[:400] and (folder := text_at(jsondata.load_object(line), "payload", "cwd")):
+            return folder
+    return text_at(header(path), "cwd")
 
 
 def is_subagent(meta: object) -> bool:
@@ -59,13 +67,31 @@ def usage(path: str) -> Usage:
     return found
 
 
+def quota(path: str) -> Quota | None:
+    for line in tail.lines_backwards(path, _NEARBY):
+        if b'"rate_limits":{' in line and b'"token_count"' in line[:400]:
+            limits = [
+                dig(jsondata.load_object(line), "payload", "rate_limits", name) for name in ("primary", "secondary")
+            ]
+            return fullest([(number_at(each, "used_percent"), number_at(each, "resets_at")) for each in limits])
+    return None
+
+
+def is_in_turn(path: str) -> bool:
+    """Only a turn that has left a record in the last minute counts."""
+    for line in tail.lines_backwards(path) if time.time() - files.modified(path) < 60 else ():
+        if any(sign in line[:200] for sign in (b'"task_started"', b'"task_complete"', b'"turn_aborted"')):
+            return b'"task_started"' in line[:200]
+    return False
+
+
 def _telling(line: bytes) -> tuple[str, Json]:
     start = line[:400]
     if not any(sign in start for sign in _TELLING):
         return "", {}
     if b'"type":"compacted"' in start:  # it may be too long to have been read whole
         return "compacted", {}
-    record = fastjson.load_object(line)
+    record = jsondata.load_object(line)
     kind, payload = text_at(record, "type"), record.get("payload")
     return text_at(payload, "type") if kind == "event_msg" else kind, payload if isinstance(payload, dict) else {}
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from cairn.support.fastjson import load_any
+from cairn.base.plumbing.jsondata import load_any
 
 _TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|`(?:[^`\\]|\\.)*`?|[\w$]+|\S""", re.DOTALL
@@ -18,10 +18,10 @@ _MAX_DEPTH = 8
 
 def calls_in(script: str) -> list[tuple[str, object]]:
     """Each tool's name and its first argument, in which whatever is computed is None."""
-    return _Parser(script).calls()
+    return _ScriptParser(script).calls()
 
 
-class _Parser:
+class _ScriptParser:
     def __init__(self, script: str) -> None:
         self._tokens = [token for token in _TOKEN.findall(script) if not token.startswith(("//", "/*"))]
         self._place = 0

@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 import sys
 
-from cairn import errors, paths, project
-from cairn.errors import CairnError
-from cairn.i18n import tr
-from cairn.session.state import path_of
-from cairn.support import fastjson, files
-from cairn.support.fastjson import dig, text_at
-from cairn.system import packages
+from cairn.base import errors, paths, project
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.plumbing import files, jsondata
+from cairn.base.plumbing.jsondata import dig, text_at
+from cairn.base.plumbing.text import decode
+from cairn.base.process import packages
+from cairn.core.session.state import path_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 _LIMIT = "model_auto_compact_token_limit"
 
@@ -67,7 +68,7 @@ def cached_limit(session: str, started_in: str, profile: str) -> int | None:
             cache["limit"] = compaction_limit(started_in, profile)
         except CairnError as error:
             errors.log("codex", error)
-        errors.attempt("codex", lambda: files.write(cache_path, fastjson.dumps(cache)))
+        errors.attempt("codex", lambda: files.write(cache_path, jsondata.dumps(cache)))
     return cache.get("limit")
 
 
@@ -79,7 +80,7 @@ def _paths(started_in: str, profile: str) -> list[str]:
 
 
 def _mention_limit(layers: list[str]) -> bool:
-    return any(_LIMIT in files.decode(files.read_bytes(name), "replace") for name in layers)
+    return any(_LIMIT in decode(files.read_bytes(name), "replace") for name in layers)
 
 
 def _profile_path(profile: str) -> str:
@@ -134,7 +135,7 @@ def _read(name: str) -> Json:
         if parser is None:
             raise CairnError(tr("Reading {path} needs the package tomli. Run `cairn install`.", path=name))
     try:
-        settings: Json = parser.loads(files.decode(data))
+        settings: Json = parser.loads(decode(data))
     except ValueError as error:
         raise CairnError(tr("{path} is not valid TOML ({error}). Correct it.", path=name, error=error)) from None
     return settings

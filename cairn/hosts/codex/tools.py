@@ -8,17 +8,17 @@ from __future__ import annotations
 
 import os
 
-from cairn.history.event import Command, Edit, Event, JobEnd, Message, Report, Task, TaskList, Via
-from cairn.history.reader import Reader, Turn
+from cairn.base.plumbing.jsondata import dig, load_any, objects_at, strings_in, text_at
+from cairn.base.shell import commits, failures, patch
 from cairn.hosts.codex import output
-from cairn.hosts.codex.output import Result
+from cairn.hosts.codex.output import CommandResult
 from cairn.hosts.codex.rollout import path_of_uri
-from cairn.shell import commits, failures, patch
-from cairn.support.fastjson import dig, load_any, objects_at, strings_in, text_at
+from cairn.stores.history.event import Command, Edit, Event, JobEnd, Message, Report, ToDo, ToDoList, Via
+from cairn.stores.history.reader import Reader, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
 _SHELLS = ("exec_command", "shell", "shell_command", "container.exec", "local_shell")
 _REPORTING = ("wait_agent", "close_agent", "wait")
@@ -68,10 +68,10 @@ class Tools:
         """`end` is the event or the completed item."""
         script, process = script_of(end.get("command")), str(end.get("process_id") or "")
         if end.get("source") == "user_shell":
-            return [Message("! " + script, via=Via.SHELL)] if self._state.get("items") else []
-        result = Result(text_at(end, "aggregated_output"), output.exit_code_in(end))
+            return [Message("! " + script, via=Via.SHELL, by_person=True)] if self._state.get("items") else []
+        result = CommandResult(text_at(end, "aggregated_output"), output.exit_code_in(end))
         if result.exit_code == -1:  # ended by Codex, or declined by the user
-            result = Result(stopped=end.get("status") != "declined")
+            result = CommandResult(stopped=end.get("status") != "declined")
         if process in self._state.get("jobs", ()):
             return self._job_ended(process, result)
         if self._state.get("reported", {}).pop(call_id, None) or end.get("source") == "unified_exec_interaction":
@@ -109,8 +109,8 @@ class Tools:
         if name == "write_stdin":
             return {"tool": "poll", "process": str(dig(given, "session_id"))}
         if name == "update_plan":
-            tasks = [Task(text_at(s, "step"), status=text_at(s, "status")) for s in objects_at(given, "plan")]
-            return {"tool": "plan", "tasks": TaskList.of(tasks).text} if isinstance(dig(given, "plan"), list) else None
+            tasks = [ToDo(text_at(s, "step"), status=text_at(s, "status")) for s in objects_at(given, "plan")]
+            return {"tool": "plan", "tasks": ToDoList.of(tasks).text} if isinstance(dig(given, "plan"), list) else None
         if name == "request_user_input":
             questions = {text_at(q, "id"): text_at(q, "question") for q in objects_at(given, "questions")}
             return {"tool": "question", "questions": questions}
@@ -135,17 +135,17 @@ class Tools:
             return self._command(step, output.of_call(text))
         if tool == "poll":
             gone = "Unknown process id" in text[:100]
-            return self._job_ended(step["process"], Result(stopped=True) if gone else output.of_call(text))
+            return self._job_ended(step["process"], CommandResult(stopped=True) if gone else output.of_call(text))
         if tool == "patch":
             return [Edit(path) for path in step["paths"] if "Success. Updated the following" in text[:300]]
         if tool == "plan":
-            return [TaskList(step["tasks"])] if text.startswith("Plan updated") else []
+            return [ToDoList(step["tasks"])] if text.startswith("Plan updated") else []
         answer = load_any(text)
         if tool == "question":
             return _answers(step["questions"], dig(answer, "answers"))
         return self.reports(dig(answer, "status") or {step["agent"] or "unknown": dig(answer, "previous_status")})
 
-    def _command(self, step: Json, result: Result) -> list[Event]:
+    def _command(self, step: Json, result: CommandResult) -> list[Event]:
         if result.exit_code is None and not (result.process or result.stopped):
             return []
         command = self._started(step)
@@ -155,13 +155,14 @@ class Tools:
         else:
             command.failure = failures.telling(command.text, result.exit_code, result.output)
             command.commit = commits.in_output(command.text, result.output)
+            command.pull_request = commits.pull_request_in(command.text, result.output)
         return [command]
 
     def _started(self, step: Json) -> Command:
         elsewhere = self._state.get("root") and step["folder"] != self._state["root"]
         return Command(step["command"], folder=step["folder"] if elsewhere else "")
 
-    def _job_ended(self, process: str, result: Result) -> list[Event]:
+    def _job_ended(self, process: str, result: CommandResult) -> list[Event]:
         if result.exit_code is None and not result.stopped:
             return []
         command = self._state.get("jobs", {}).pop(process, "")
@@ -171,7 +172,7 @@ class Tools:
     def _script(self, steps: list[Json], parts: list[str]) -> list[Event]:
         """A script prints what it likes, so a result is used only where it is plain which call it belongs to."""
         completed = not "".join(parts[:1]).startswith("Script failed")
-        found: list[Event] = [TaskList(step["tasks"]) for step in steps if step["tool"] == "plan" and completed]
+        found: list[Event] = [ToDoList(step["tasks"]) for step in steps if step["tool"] == "plan" and completed]
         shells = [step for step in steps if step["tool"] in ("command", "poll")]
         results = output.printed_by_script(parts)
         if len(results) == len(shells):
@@ -182,7 +183,7 @@ class Tools:
             found += self._without_exit_codes(surely_run, "\n".join(parts[1:]))
         return found
 
-    def _printed(self, step: Json, result: Result) -> list[Event]:
+    def _printed(self, step: Json, result: CommandResult) -> list[Event]:
         if self._state.get("items") and not result.process:
             return []  # a completed item has told of it
         if step["tool"] == "poll":
@@ -206,4 +207,5 @@ def script_of(command: object) -> str:
 
 def _answers(questions: Json, answers: object) -> list[Event]:
     given = [(question, ", ".join(strings_in(dig(answers, key)))) for key, question in questions.items()]
-    return [Message("\n".join(f"({question}) {answer}" for question, answer in given if answer), via=Via.ANSWER)]
+    lines = [f"({question}) {answer}" for question, answer in given if answer]
+    return [Message("\n".join(lines), via=Via.ANSWER, by_person=True)]

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from cairn import paths
-from cairn.errors import CairnError
+from cairn.base import paths
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.plumbing import files
+from cairn.base.plumbing.jsondata import objects_at, text_at
 from cairn.hosts.codex import settings
 from cairn.hosts.steps import Steps
 from cairn.hosts.wiring import MARKETPLACE, PLUGIN, Wiring, is_our_copy
-from cairn.i18n import tr
-from cairn.support import files
-from cairn.support.fastjson import objects_at, text_at
 
 _APPROVALS = re.compile(
     rf'(?:^\r?\n)?^\[hooks\.state\."{PLUGIN}:[^"\n]*"\]\r?\n(?:(?:trusted_\w+|enabled) = [^\n]*(?:\n|\Z))*',
@@ -40,11 +40,27 @@ class CodexWiring(Wiring):
         steps.say("→ " + self.first_run_advice())
 
     def uninstall(self, steps: Steps) -> None:
-        if self.path:
+        if self.can_uninstall(steps):
             steps.do(tr("Remove the plugin from {host}", host=self.title), self._remove_plugin)
 
     def is_wired(self) -> bool:
         return bool(self._plugin().get("enabled"))
+
+    def version(self) -> str:
+        return text_at(self._plugin(), "version")
+
+    def obstacle(self, folder: str) -> str:
+        features = [row.split() for row in self.call("features", "list").stdout.splitlines()]
+        is_off = any(row[:1] == ["hooks"] and row[-1] == "false" for row in features)
+        return tr("the feature `hooks` is off in its config.toml") if is_off else ""
+
+    def how_to_update(self) -> str:
+        update = "codex plugin marketplace upgrade cairn && codex plugin add cairn@cairn"
+        return (
+            super().how_to_update()
+            if is_our_copy(text_at(self._marketplace(), "root"))
+            else tr("Run `{command}`.", command=update)
+        )
 
     def first_run_advice(self) -> str:
         return tr("Start Codex and approve Cairn's hooks (/hooks), again after each update. It skips them until then.")

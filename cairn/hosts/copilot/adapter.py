@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import os
 
+from cairn.base.plumbing.jsondata import dumps, strings_in, text_at
+from cairn.base.shell import POWERSHELL
+from cairn.core.session.host import Call, Compacts, Introduction, Parent, Reply, WorkCues
+from cairn.core.session.state import Session
 from cairn.hosts.protocol import Adapter
-from cairn.session.host import Call, Introduction, Origin, Reply, WorkCues
-from cairn.session.state import State
-from cairn.support.fastjson import dumps, strings_in, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.history.reader import Reader
-    from cairn.support.fastjson import Json
-    from cairn.zone import Usage
+    from cairn.base.plumbing.jsondata import Json
+    from cairn.base.zone import Usage
+    from cairn.stores.history.reader import Reader
 
 _TOOL_PREFIX = "cairn-"
-# One may send text away. Of the other, the host's question is all that the user would see.
-_ASKED_FOR = ("condense", "rule")
+# One may send text away. Of the others, the host's question is all that the user would see.
+_ASKED_FOR = ("condense", "rule", "task")
 _SHELL_TOOLS = ("Bash", "powershell", "PowerShell")
 _EDITING_TOOLS = ("Write", "Edit", "apply_patch")
 
@@ -28,13 +29,17 @@ class Copilot(Adapter):
     session_variable = "COPILOT_AGENT_SESSION_ID"
     other_session_variables = ("COPILOT_CLI", "COPILOT_PROJECT_DIR")
     home_variable = "COPILOT_HOME"
+    first_prompt_flags = ("-i",)
     manifest = ".github/plugin/plugin.json"
     project_files = (".mcp.json", ".github/mcp.json")
-    has_readable_summary = True
+    compacts = Compacts.SILENTLY
+    shows_notices = False
+    asks_user = True
     announces_origin = False
-    announces_compaction_end = False
     resumes_with_injection = False
     transcript_delay = 6
+    shows_result_twice = True
+    page_bytes = 17_000  # from 20 KiB on, its model gets a file's path
     compaction_marker = b'"session.compaction_complete"'
     work_cues = WorkCues(
         own_tool=f'"{_TOOL_PREFIX}',
@@ -60,6 +65,7 @@ class Copilot(Adapter):
         tool, given = payload.get("tool_name"), payload.get("tool_input")
         if tool in _SHELL_TOOLS:
             call.command = text_at(given, "command")
+            call.shell = POWERSHELL if tool != "Bash" else call.shell
             call.output, call.exit_code = output.outcome(text_at(payload, "tool_result", "text_result_for_llm"))
         elif tool in _EDITING_TOOLS and "error" not in payload:
             call.edited = _edited(given)
@@ -67,12 +73,12 @@ class Copilot(Adapter):
 
     def write_reply(self, call: Call, payload: Json, reply: Reply) -> str:
         """Copilot shows the user nothing from a hook."""
-        if reply.denial:
+        if reply.denial or reply.question:
             return super().write_reply(call, payload, reply)
         tool, given = self.own_tool(text_at(payload, "tool_name")), payload.get("tool_input")
         if call.event == "pre-tool" and tool and isinstance(given, dict):
             decision = {"hookEventName": "PreToolUse", "updatedInput": {**given, "session_id": call.session}}
-            if tool not in _ASKED_FOR:
+            if tool not in _ASKED_FOR and not given.get("allProjects"):
                 decision["permissionDecision"] = "allow"
             return dumps({"hookSpecificOutput": decision})
         return dumps({"additionalContext": reply.context}) if reply.context else ""
@@ -88,7 +94,7 @@ class Copilot(Adapter):
 
         return events.usage(transcript)
 
-    def origin_of(self, call: Call, candidates: list[str]) -> Origin | None:
+    def origin_of(self, call: Call, candidates: list[str]) -> Parent | None:
         from cairn.hosts.copilot import origin
 
         return origin.of_session(call.transcript, candidates)
@@ -122,18 +128,18 @@ class Copilot(Adapter):
 def _place_subagent(call: Call, parent: str) -> None:
     """Its parent may be a subagent too, so each notes the session that the user is in."""
     subagent = call.session
-    parents_notes = State(parent).notes  # empty where Cairn is off
-    call.session = parents_notes.get("top", parent)
+    above = Session(parent)
+    call.session = above.top or parent
     if call.event == "prompt":
         call.event = "subagent-start"
-        if parents_notes:
-            State(subagent).update(top=call.session)
+        if above.is_known:  # it is not where Cairn is off
+            Session(subagent).update(top=call.session)
 
 
 def _edited(given: object) -> list[str]:
     if path := text_at(given, "path"):
         return [path]
-    from cairn.shell import patch
+    from cairn.base.shell import patch
 
     return patch.paths_in("\n".join(strings_in(given)))
 

@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import os
 
+from cairn.base.plumbing import clock, files, tail
+from cairn.base.plumbing.jsondata import load_object, text_at
+from cairn.core.session.host import Parent
 from cairn.hosts.copilot import transcript
-from cairn.session.host import Origin
-from cairn.support import clock, files, tail
-from cairn.support.fastjson import load_object, text_at
 
 _CLEAR_SECONDS = 10
 _ENDED = b'"session.shutdown"'
 _NEAR_THE_END = 1 << 18
 
 
-def of_session(path: str, candidates: list[str]) -> Origin | None:
+def of_session(path: str, candidates: list[str]) -> Parent | None:
     for line in tail.lines_backwards(path, _NEAR_THE_END):
         notice = transcript.notice_in(line, "fork")
         if notice.startswith("Forked from"):
             parents = [session for session in candidates if session in notice]
-            return Origin("fork", parents[0]) if parents else None
+            return Parent("fork", parents[0]) if parents else None
     began = _start_of(path)
     for session in candidates:
         if 0 <= _end_of(session) - began < _CLEAR_SECONDS:  # /clear opens the new session before it ends the old one
-            return Origin("clear", session)
+            return Parent("clear", session)
     return None
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from cairn.base.plumbing.text import number_after
 from cairn.hosts import saved_output
-from cairn.support.text import number_after
 
 TOO_LARGE = "Output too large to read at once"
 

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
-from cairn.history.event import (
+from cairn.base.plumbing.jsondata import dig, number_at, objects_at, strings_in, text_at
+from cairn.base.plumbing.text import squeeze, word_after
+from cairn.base.shell import POWERSHELL, commits, failures
+from cairn.hosts.copilot.output import TOO_LARGE, outcome
+from cairn.hosts.copilot.transcript import is_of_conversation
+from cairn.stores.history.event import (
     Command,
     Compaction,
+    Delegation,
     Edit,
     Event,
     JobEnd,
@@ -17,24 +23,22 @@ from cairn.history.event import (
     Via,
     retained_name,
 )
-from cairn.history.reader import Reader, Turn
-from cairn.hosts.copilot.output import TOO_LARGE, outcome
-from cairn.hosts.copilot.transcript import is_of_conversation
-from cairn.shell import commits, failures
-from cairn.support.fastjson import dig, number_at, objects_at, strings_in, text_at
-from cairn.support.text import word_after
+from cairn.stores.history.reader import Reader, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
-_BOOKKEEPING = (b'{"type":"hook.', b'{"type":"model.', b'{"type":"system.', b'{"type":"assistant.turn_')
+_BOOKKEEPING = (b'{"type":"hook.', b'{"type":"model.', b'{"type":"system.message', b'{"type":"assistant.turn_')
 _SURELY_KEPT = 2000  # characters
 _SHELLS = ("bash", "powershell")
 _POLLS = ("read_bash", "read_powershell", "stop_bash", "stop_powershell")
 _EDITING = ("create", "edit", "apply_patch")
+_SUBJECTS = ("command", "path", "skill", "shellId", "name", "agent_id", "question", "message")  # of a tool's call
+_ANSWERS = ("User responded:", "User selected:")
+_AGENT_ENDS = ("agent_idle", "agent_completed")
 
 
 class EventsReader(Reader):
@@ -48,6 +52,10 @@ class EventsReader(Reader):
     def identify(self, record: Json) -> str:
         return text_at(record, "id")
 
+    def is_inherited(self, record: Json) -> bool:
+        data = record.get("data")
+        return dig(data, "infoType") == "fork" and text_at(data, "message").startswith("Forked from")
+
     def events(self, record: Json) -> list[Event]:
         """Of a subagent, only its edits."""
         kind, data = text_at(record, "type"), record.get("data")
@@ -59,6 +67,8 @@ class EventsReader(Reader):
         elif kind == "tool.execution_complete":
             found = self._result(data)
             return [Edit(event.text, agent=agent) for event in found if isinstance(event, Edit)] if agent else found
+        elif kind == "system.notification" and text_at(data, "kind", "type") in _AGENT_ENDS:
+            return [JobEnd(job=text_at(data, "kind", "agentId"))]
         elif not agent:
             return self._of_session(kind, data, record)
         return []
@@ -96,24 +106,33 @@ class EventsReader(Reader):
         if kind == "assistant.message":
             self.note_turn(Turn.WORKING if data.get("toolRequests") else Turn.ANSWERED)
             return [Prose(text_at(data, "content"))]
+        if kind == "session.task_complete":
+            self.note_turn(Turn.ANSWERED)
+            return [Prose(text_at(data, "summary"))]
         if kind == "session.usage_record" and is_of_conversation(record):
             tokens, window = (number_at(data, "usage", name) for name in ("inputTokens", "maxPromptTokens"))
             return self.counted(int(tokens or 0), text_at(data, "usage", "model"), str(int(window or 0) or ""))
         if kind == "session.compaction_complete" and data.get("success"):
             retained = " ".join(self.state.get("kept", ()))
-            return [Compaction(text_at(data, "trigger"), retained=retained), Summary(text_at(data, "summaryContent"))]
+            tokens = int(number_at(data, "preCompactionTokens") or 0)
+            return [
+                Compaction(text_at(data, "trigger"), retained=retained, tokens=tokens),
+                Summary(text_at(data, "summaryContent")),
+            ]
         if kind == "session.start":
             self.state.update(root=text_at(data, "context", "cwd"), branch=text_at(data, "context", "branch"))
             self.state.update(request=self.identify(record), kept=[])
         elif kind == "abort":
             self.note_turn(Turn.INTERRUPTED)
+        elif kind == "session.error" and self.state.get("turn") == Turn.WORKING:
+            self.note_turn(Turn.CUT_OFF)
         return []
 
     def _request(self, data: Json, record: Json) -> Message:
         self.begin_turn()
         text = text_at(data, "content")
         via = Via.QUEUED if data.get("delivery") == "steering" else Via.TYPED
-        message = Message(text, via=via, follows=self.state.get("request", ""))
+        message = Message(text, via=via, follows=self.state.get("request", ""), by_person=True)
         self.state["request"] = self.identify(record)
         if "kept" in self.state:
             name = retained_name(text) if len(text) < _SURELY_KEPT else ""
@@ -122,10 +141,10 @@ class EventsReader(Reader):
 
     def _open_call(self, data: Json) -> None:
         name, given = text_at(data, "toolName"), data.get("arguments")
-        if name in (*_SHELLS, *_POLLS, *_EDITING, "task", "skill"):
-            subject = next(
-                filter(None, (text_at(given, key) for key in ("command", "path", "skill", "shellId", "name"))), ""
-            )
+        if name in (*_SHELLS, *_POLLS, *_EDITING, "task", "read_agent", "skill", "ask_user"):
+            subject = next(filter(None, (text_at(given, key) for key in _SUBJECTS)), "")
+            if name == "task" and dig(given, "mode") == "background":
+                subject = text_at(given, "description") or subject
             self.hold("calls", text_at(data, "toolCallId"), [name, subject[:6000]])
         self.acting_calls += name in (*_SHELLS, *_EDITING)
 
@@ -136,13 +155,24 @@ class EventsReader(Reader):
         result = text_at(data, "result", "content")
         output, code = outcome(result)
         if name in _SHELLS:
-            return [_command(subject, result, output, code)]
+            command = _command(subject, result, output, code)
+            command.shell = POWERSHELL if name == "powershell" else ""
+            return [command]
         if name in _POLLS and (code is not None or name.startswith("stop")):
             return [JobEnd(job=subject, exit_code=code, failure=failures.telling("", code, output))]
         if name in _EDITING:
             return [Edit(text_at(each, "path")) for each in objects_at(data, "fileEdits")] or [Edit(subject)]
+        if name == "task" and result.startswith("Agent started in background"):
+            return [Delegation(subject, job=word_after("agent_id:", result))]
         if name == "task":
             return [Report(result, agent=subject or "unknown")]
+        if name == "read_agent" and word_after("status:", result.partition("\n")[0]) not in ("", "running"):
+            answer = result.partition("\n\n")[2]
+            answer = answer.rpartition("\n[Turn ")[2].partition("\n")[2] if answer.startswith("[Turn ") else answer
+            return [JobEnd(job=subject), *([Report(answer, agent=subject)] if self.is_news(answer) else [])]
+        if name == "ask_user" and result.startswith(_ANSWERS):
+            answer = result.partition(":")[2].strip()
+            return [Message(f"({squeeze(subject)}) {answer}", via=Via.ANSWER, by_person=True)]
         return [Skill(subject)] if name == "skill" else []
 
 
@@ -150,5 +180,9 @@ def _command(text: str, result: str, output: str, code: int | None) -> Command:
     if code is None:
         return Command(text, job=word_after("shellId: ", result[result.rfind("<") :]))
     return Command(
-        text, exit_code=code, failure=failures.telling(text, code, output), commit=commits.in_output(text, output)
+        text,
+        exit_code=code,
+        failure=failures.telling(text, code, output),
+        commit=commits.in_output(text, output),
+        pull_request=commits.pull_request_in(text, output),
     )

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from cairn import paths
-from cairn.session.host import Introduction
-from cairn.support import clock, files, tail
-from cairn.support.fastjson import dig, load_object, number_at, text_at
-from cairn.zone import Usage
+from cairn.base import paths
+from cairn.base.plumbing import clock, files, tail
+from cairn.base.plumbing.jsondata import dig, load_object, number_at, text_at
+from cairn.base.zone import Usage
+from cairn.core.session.host import Introduction
 
 _COMPACTED = b'"session.compaction_complete"'
 _NOTICE = b'"session.info"'
@@ -29,7 +29,7 @@ def everywhere() -> list[str]:
 
 
 def introduction(path: str) -> Introduction | None:
-    from cairn.history import lines
+    from cairn.stores.history import lines
 
     record = next(filter(None, map(load_object, lines.at_beginning(path, 1 << 16))), {})
     session = text_at(record, "data", "sessionId")

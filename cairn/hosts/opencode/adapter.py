@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
+from cairn.base.plumbing.jsondata import dumps, number_at, text_at
+from cairn.core.session.host import Call, Compacts, Introduction, Parent, Reply, WorkCues
+from cairn.core.session.state import Session
 from cairn.hosts.opencode.tools import EDITING_TOOLS, edited_by
 from cairn.hosts.protocol import Adapter
-from cairn.session.host import Call, Introduction, Origin, Reply, WorkCues
-from cairn.session.state import State
-from cairn.support.fastjson import dumps, number_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cairn.history.reader import Reader
-    from cairn.support.fastjson import Json
-    from cairn.zone import Usage
+    from cairn.base.plumbing.jsondata import Json
+    from cairn.base.zone import Usage
+    from cairn.stores.history.reader import Reader
 
 _TOOL_PREFIX = "cairn_"
 
@@ -24,11 +24,10 @@ class OpenCode(Adapter):
     title = "OpenCode"
     session_variable = "OPENCODE_SESSION_ID"  # the shim sets it
     home_variable = "XDG_DATA_HOME"
+    first_prompt_flags = ("--prompt",)
     manifest = ".opencode-plugin/package.json"
     project_files = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
-    takes_brief_request = True
-    has_readable_summary = True
-    announces_restart = True
+    compacts = Compacts.STEERED
     announces_origin = False
     compaction_marker = b'"summary"'
     work_cues = WorkCues(
@@ -49,7 +48,7 @@ class OpenCode(Adapter):
             call.event = "subagent-start" if event == "session-start" else event
         call.transcript = contents.refreshed(call.session)
         call.summary = text_at(payload, "summary")
-        if call.cause == "startup" and State(call.session).notes.get("told") and not contents.is_empty(call.session):
+        if call.cause == "startup" and Session(call.session).told and not contents.is_empty(call.session):
             call.cause = "resume"  # the shim knows only its own process
         if size := number_at(payload, "window"):
             call.setup["model_size"] = int(size)
@@ -66,7 +65,8 @@ class OpenCode(Adapter):
         return _TOOL_PREFIX + name
 
     def caller(self, client: str, meta: Json) -> tuple[str, str] | None:
-        return ("", "") if client == self.name else None
+        session = text_at(meta, "ai.opencode/sessionID")
+        return (session, "") if session or client == self.name else None
 
     def session_in_shell(self) -> str:
         session = super().session_in_shell()
@@ -76,11 +76,11 @@ class OpenCode(Adapter):
 
         return contents.top_session(session) or session
 
-    def origin_of(self, call: Call, candidates: list[str]) -> Origin | None:
+    def origin_of(self, call: Call, candidates: list[str]) -> Parent | None:
         from cairn.hosts.opencode import contents
 
         parent = contents.forked_from(call.session, candidates)
-        return Origin("fork", parent) if parent else None
+        return Parent("fork", parent) if parent else None
 
     def usage(self, session: str, transcript: str) -> Usage:
         from cairn.hosts.opencode import database
@@ -90,9 +90,9 @@ class OpenCode(Adapter):
         return usage
 
     def window(self, session: str, model: str, used: int) -> int | None:
-        from cairn import models
+        from cairn.base import models
 
-        return State(session).notes.get("model_size") or models.profile(model).window
+        return Session(session).model_size or models.profile(model).window
 
     def refresh(self, transcript: str) -> None:
         from cairn.hosts.opencode import contents
@@ -119,7 +119,7 @@ def _note_tool(call: Call, payload: Json) -> None:
     tool, given = payload.get("tool_name"), payload.get("tool_input")
     if tool in EDITING_TOOLS:
         call.edited = edited_by(given)
-    elif tool == "bash":
+    elif tool in ("bash", "shell"):
         code = number_at(payload, "exit_code")
         call.command = text_at(given, "command")
         call.output = text_at(payload, "tool_response")

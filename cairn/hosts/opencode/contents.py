@@ -9,21 +9,21 @@ from __future__ import annotations
 import os
 import time
 
-from cairn import errors, paths
+from cairn.base import errors, paths
+from cairn.base.plumbing import clock, files
+from cairn.base.plumbing.jsondata import dig, dumps, load_object, number_at, text_at
+from cairn.base.plumbing.text import word_after
+from cairn.core.session import state
+from cairn.core.session.host import Introduction
 from cairn.hosts.opencode import database
-from cairn.hosts.opencode.database import Database
-from cairn.session import state
-from cairn.session.host import Introduction
-from cairn.support import clock, files
-from cairn.support.fastjson import dig, dumps, load_object, number_at, text_at
-from cairn.support.text import word_after
+from cairn.hosts.opencode.database import SessionDatabase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import TypeVar
 
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
 
     Answer = TypeVar("Answer")
 
@@ -58,10 +58,10 @@ def _message_times(session: str) -> list[int]:
     return _asked(lambda source: source.message_times(session)) or []
 
 
-def _asked(question: Callable[[Database], Answer]) -> Answer | None:
+def _asked(question: Callable[[SessionDatabase], Answer]) -> Answer | None:
     """A database that cannot be read must cost the session nothing but its history."""
     try:
-        return question(Database()) if os.path.isfile(database.path()) else None
+        return question(SessionDatabase()) if database.databases() else None
     except Exception as error:
         errors.log("opencode", error)
         return None
@@ -74,7 +74,7 @@ def refreshed(session: str) -> str:
 
 
 def everywhere() -> list[str]:
-    latest = _asked(Database.last_messages) or {}
+    latest = _asked(SessionDatabase.last_messages) or {}
     for session, moment in latest.items():
         if files.modified(path_of(session)) < moment:
             refreshed(session)
@@ -88,7 +88,7 @@ def introduction(path: str) -> Introduction | None:
     return Introduction(text_at(heading, "session"), text_at(heading, "folder"), text_at(heading, "top"))
 
 
-def _extend(source: Database, name: str) -> None:
+def _extend(source: SessionDatabase, name: str) -> None:
     session = source.session(name)
     if not session:
         return
@@ -120,7 +120,7 @@ def _undone(present: str, messages: set[str]) -> list[Json]:
     return [{"undone": name, "timestamp": clock.iso(time.time())} for name in reversed(gone)]
 
 
-def _rows_of(source: Database, name: str) -> list[Json]:
+def _rows_of(source: SessionDatabase, name: str) -> list[Json]:
     """Nothing while the message is still being written."""
     message = source.message(name)
     role = "summary" if message.get("summary") is True else text_at(message, "role")
@@ -134,7 +134,7 @@ def _rows_of(source: Database, name: str) -> list[Json]:
     # A fork's copy of a part has a new id and a later time, so both are taken from its message.
     began = (number_at(message, "time", "created") or 0) / 1000
     ended = (number_at(message, "time", "completed") or 0) / 1000 or began or float("inf")
-    return [
+    rows: list[Json] = [
         {
             **facts,
             "part": part,
@@ -143,3 +143,8 @@ def _rows_of(source: Database, name: str) -> list[Json]:
         }
         for number, (part, moment) in enumerate(source.parts_of(name))
     ]
+    if text_at(message, "error", "name") not in ("", "MessageAbortedError", "ContextOverflowError"):
+        rows.append(
+            {**facts, "failed": True, "timestamp": clock.iso(min(ended, time.time()))}
+        )  # a refused request has no part
+    return rows

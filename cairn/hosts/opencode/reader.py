@@ -4,35 +4,39 @@ from __future__ import annotations
 
 import os
 
-from cairn import wrapper
-from cairn.history.event import (
+from cairn.base import wrapper
+from cairn.base.plumbing import files
+from cairn.base.plumbing.jsondata import dig, number_at, objects_at, strings_in, text_at
+from cairn.base.plumbing.text import digest, in_tag
+from cairn.base.shell import commits, failures
+from cairn.hosts import saved_output
+from cairn.hosts.opencode import database
+from cairn.hosts.opencode.tools import EDITING_TOOLS, edited_by
+from cairn.stores.history.event import (
     Command,
     Compaction,
     Edit,
     Event,
+    JobEnd,
     Message,
     Prose,
     Report,
     Rewind,
     Skill,
     Summary,
-    Task,
-    TaskList,
+    ToDo,
+    ToDoList,
     Via,
 )
-from cairn.history.reader import Reader, Turn
-from cairn.hosts import saved_output
-from cairn.hosts.opencode import database
-from cairn.hosts.opencode.tools import EDITING_TOOLS, edited_by
-from cairn.shell import commits, failures
-from cairn.support.fastjson import dig, number_at, objects_at, strings_in, text_at
-from cairn.support.text import digest, in_tag
+from cairn.stores.history.reader import Reader, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from cairn.support.fastjson import Json
+    from cairn.base.plumbing.jsondata import Json
+
+_HOSTS_REFUSALS = ("Permission denied", "The user ", "This non-interactive")
 
 
 class PartsReader(Reader):
@@ -42,10 +46,16 @@ class PartsReader(Reader):
 
     def __init__(self, state: Json) -> None:
         super().__init__(state)
-        self._database = database.Database()
+        self._database = database.SessionDatabase()
 
     def identify(self, record: Json) -> str:
         return text_at(record, "name")
+
+    def is_inherited(self, record: Json) -> bool:
+        """A copied reply was complete before any of its parts was made."""
+        message = text_at(record, "message")
+        completed = number_at(self._database.message(message), "time", "completed") if message else None
+        return bool(completed and all(made > completed / 1000 for _, made in self._database.parts_of(message)))
 
     def events(self, record: Json) -> list[Event]:
         if "folder" in record:
@@ -57,6 +67,8 @@ class PartsReader(Reader):
         found = self._of_part(self._part(record), record)
         if record.get("role") == "interrupted":
             self.note_turn(Turn.INTERRUPTED)
+        elif record.get("failed"):
+            self.note_turn(Turn.CUT_OFF)
         for event in found:
             event.agent = event.agent or self.state.get("agent", "")
         return found
@@ -75,9 +87,9 @@ class PartsReader(Reader):
     def output_of(self, job: str, first: Json, later: Iterator[Json], transcript: str) -> str:
         """A long output is in a file of the host's. No other folder is read, whatever the part says."""
         call = self._part(first).get("state")
-        name = os.path.basename(text_at(call, "metadata", "outputPath"))
-        saved = os.path.join(database.folder(), "tool-output", name)
-        if os.path.isfile(saved):
+        saved = os.path.realpath(text_at(call, "metadata", "outputPath"))
+        folders = [os.path.realpath(os.path.join(database.folder(), name)) for name in ("tool-output", "shell")]
+        if os.path.isfile(saved) and any(files.is_within(saved, folder) for folder in folders):
             return saved_output.read(saved)
         return wrapper.strip(text_at(call, "output"))
 
@@ -91,7 +103,12 @@ class PartsReader(Reader):
         if kind == "tool":
             self.acting_calls += part.get("tool") in ("bash", *EDITING_TOOLS)
             is_done = text_at(part, "state", "status") == "completed"
-            return self._tool(text_at(part, "tool"), part["state"]) if is_done else []
+            return self._tool(text_at(part, "tool"), part["state"]) if is_done else _refusal(part.get("state"))
+        if kind == "job-end":
+            code = number_at(part, "metadata", "exit")
+            end = JobEnd(job=text_at(part, "metadata", "shellID"), exit_code=None if code is None else int(code))
+            end.failure = failures.telling("", end.exit_code, text_at(part, "text"))
+            return [end]
         if kind == "compaction":
             self.state["compaction"] = "auto" if part.get("auto") else "manual"  # it counts once it has a summary
         elif kind == "step-finish" and role != "summary":
@@ -111,7 +128,11 @@ class PartsReader(Reader):
         if is_replay or (command and not is_first_part):
             return []
         follows = message if is_first_part else ""  # an `undone` row finds the request by this
-        return [Message(text, via=Via.SLASH if command else Via.TYPED, follows=follows)]
+        return [
+            Message(
+                text, via=Via.SLASH if command else Via.TYPED, follows=follows, by_person=not self.state.get("agent")
+            )
+        ]
 
     def _reply(self, text: str, role: str) -> list[Event]:
         if role != "summary":
@@ -129,23 +150,34 @@ class PartsReader(Reader):
             return [Edit(os.path.join(self.state.get("root", ""), path)) for path in edited_by(given)]
         if name == "todowrite":
             todos = objects_at(given, "todos")
-            return [TaskList.of([Task(text_at(each, "content"), status=text_at(each, "status")) for each in todos])]
+            return [ToDoList.of([ToDo(text_at(each, "content"), status=text_at(each, "status")) for each in todos])]
         if name == "task":
             answer = in_tag("task_result", text_at(call, "output"))
             return [Report(answer, agent=text_at(call, "metadata", "sessionId") or "unknown")]
         if name == "question":
-            return [Message(_answers(given, dig(call, "metadata", "answers")), via=Via.ANSWER)]
+            return [Message(_answers(given, dig(call, "metadata", "answers")), via=Via.ANSWER, by_person=True)]
         return [Skill(text_at(given, "name"))] if name == "skill" else []
 
     def _command(self, call: Json) -> Command:
         text, output = text_at(call, "input", "command"), wrapper.strip(text_at(call, "output"))
         code = number_at(call, "metadata", "exit")
+        if text_at(call, "metadata", "status") == "running":
+            return Command(text, job=text_at(call, "metadata", "shellID"))
         command = Command(text, exit_code=None if code is None else int(code), stopped=code is None)
         command.failure = failures.telling(text, command.exit_code, output)
         command.commit = commits.in_output(text, output)
+        command.pull_request = commits.pull_request_in(text, output)
         if folder := text_at(call, "input", "workdir"):
             command.folder = os.path.normpath(os.path.join(self.state.get("root", ""), folder))
         return command
+
+
+def _refusal(call: object) -> list[Event]:
+    """What the user typed on refusing a call. Version 2 records a plugin's refusal alike, so there it is no consent."""
+    if typed := text_at(call, "error").partition("with the following feedback: ")[2]:
+        return [Message(typed, via=Via.REFUSAL, by_person=text_at(call, "error").startswith("The user rejected"))]
+    typed = text_at(call, "refusal")
+    return [Message(typed, via=Via.REFUSAL)] if typed and not typed.startswith(_HOSTS_REFUSALS) else []
 
 
 def _answers(given: object, answers: object) -> str:

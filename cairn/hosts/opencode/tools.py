@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from cairn.shell import patch
-from cairn.support.fastjson import text_at
+from cairn.base.plumbing.jsondata import text_at
+from cairn.base.shell import patch
 
 EDITING_TOOLS = ("write", "edit", "multiedit", "patch", "apply_patch")
 
 
 def edited_by(given: object) -> list[str]:
-    if path := text_at(given, "filePath"):
+    if path := text_at(given, "filePath") or text_at(given, "path"):
         return [path]
     return patch.paths_in(text_at(given, "patchText"))

@@ -6,12 +6,12 @@ import json
 import os
 from pathlib import Path
 
-from cairn import paths
-from cairn.errors import CairnError
+from cairn.base import paths
+from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
+from cairn.base.plumbing import files
 from cairn.hosts.steps import Steps
-from cairn.hosts.wiring import Wiring
-from cairn.i18n import tr
-from cairn.support import files
+from cairn.hosts.wiring import Wiring, version_in
 
 _HEADING = "// Written by `cairn install`.\n"
 
@@ -33,7 +33,10 @@ class OpenCodeWiring(Wiring):
             steps.do(tr("Remove the plugin from {host}", host=self.title), _remove)
 
     def is_wired(self) -> bool:
-        return files.read_bytes(_loader()) == _content().encode() and _shim().is_file()
+        return files.read_bytes(_loader()) == _content().encode() and all(map(Path.is_file, _shim_files()))
+
+    def version(self) -> str:
+        return version_in(paths.plugin_copy())
 
     def login(self) -> str:
         return "unknown"  # it has one for each provider
@@ -48,8 +51,12 @@ def _shim() -> Path:
     return Path(paths.plugin_copy(), ".opencode-plugin", "cairn.js")
 
 
+def _shim_files() -> list[Path]:
+    return [_shim().with_name(name) for name in ("cairn.js", "launcher.js", "version1.js", "version2.js")]
+
+
 def _content() -> str:
-    return f"{_HEADING}export * from {json.dumps(_shim().as_uri())};\n"
+    return f"{_HEADING}export {{ default }} from {json.dumps(_shim().as_uri())};\n"
 
 
 def _is_ours() -> bool:

@@ -1,0 +1,1 @@
+"""This Python process: its standard streams, other packages, and starting Cairn again."""

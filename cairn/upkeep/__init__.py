@@ -1,0 +1,1 @@
+"""Changes to stored data: correcting, importing, exporting, erasing and upgrading it."""

@@ -1,8 +1,0 @@
-import shutil
-
-_MAC = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
-PATH = shutil.which("chromium") or shutil.which("google-chrome") or shutil.which(_MAC)
-
-
-def chromium(playwright):
-    return playwright.chromium.launch(executable_path=PATH, args=["--disable-background-networking", "--disable-quic"])
