@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 
 import pytest
@@ -61,6 +62,36 @@ def test_every_spelling_of_a_guarded_command_starts_python(user, shell):
         rule = guarded(user, "--command", guard)
         assert missed(user, stopped, shell) == []
         user.run("rule", "lift", rule)
+
+
+GUARDS = """git commit --amend, git commit --no-verify, git commit -a, git add --all, git branch -D, git branch --delete,
+    git --force, git push -f, git push --delete, git checkout -- ., rm -rf, rm --force, tar -xf, npm i --global,
+    find -delete, make deploy -j4, docker-compose down -v, curl --request=DELETE"""
+OPTIONS = """--amend --'amend' -n -"n" -an -qvan --no-verify --all -A -D -d -f --force --delete +main :old -- . -r -R -vfR
+    --recursive -xzf -x --global -delete -j4 -v --request=DELETE --force-with-lease"""
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_any_mix_of_options_that_matches_starts_python(user, shell):
+    dice = random.Random(1)
+    for guard in map(str.strip, GUARDS.split(",")):
+        rule = guarded(user, f"--command={guard}")
+        starts = [guard.partition(" -")[0], "git push origin", "git branch", "git commit", "npm add"]
+        scripts = [" ".join([dice.choice(starts), *dice.sample(OPTIONS.split(), 4)]) for _ in range(200)]
+        assert missed(user, scripts, shell) == []
+        user.run("rule", "lift", rule)
+
+
+def test_a_command_without_the_guarded_option_starts_none(user):
+    guarded(user, "--command", "git commit --amend", "--command", "git commit --no-verify", "--command", "git stash")
+    scripts = {
+        "git commit -m 'Mend the parser'": False,
+        "git diff -- auto_stash.go stash_test.go": False,
+        "cat .git/refs/stash": False,
+        "git commit -qn": True,
+        "git commit --amend": True,
+    }
+    assert dict(zip(scripts, waking(user, [("Bash", {"command": script}) for script in scripts]))) == scripts
 
 
 def test_every_write_starts_python(user):

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from cairn.base.shell import launchers, programs
 
+# What a command must have: one word of each choice. A word is a shell pattern.
+Cue = list[tuple[str, ...]]
+
 # By a command's first words: other spellings of its subcommands and options.
 _SPELLINGS = {
     "npm": {"i": "install", "add": "install", "un": "uninstall", "rm": "uninstall", "remove": "uninstall", "t": "test"},
@@ -30,7 +33,7 @@ def fits(pattern: list[str], words: list[str], branch: str = "") -> bool:
     if words[0] != pattern[0] or (programs.only_pretends(words) and not programs.only_pretends(pattern)):
         return False
     pattern, words = _respelled(pattern), _respelled(programs.without_messages(words))
-    first_option = next((place for place, word in enumerate(pattern) if word.startswith("-")), len(pattern))
+    first_option = _first_option(pattern)
     leading = pattern[1:first_option]
     if programs.git_subcommand(words) == "push":
         words = _spelled_out_push(words, branch)
@@ -42,16 +45,29 @@ def fits(pattern: list[str], words: list[str], branch: str = "") -> bool:
     return is_led and all(_has(words[1:], wanted) for wanted in pattern[first_option:])
 
 
-def telling(pattern: list[str]) -> list[list[str]]:
-    """A program, perhaps with one leading word, in each spelling. A command that fits has all words of one."""
+def telling(pattern: list[str]) -> Cue:
+    """The program, one leading word and the first option, each in all its spellings."""
     if len(pattern) == 1 and pattern[0].startswith("python"):
-        return [pattern]
-    program, *rest = _with_usual_program(_without_interpreter(pattern))
-    operands = [*_respelled([program, *rest])[1:], "-"]
-    leading = operands[: next(place for place, word in enumerate(operands) if word.startswith("-"))]
-    leading = leading[:1] if program == "git" else leading[-1:]  # a push need not name its branch
-    others = [other for other, usual in _SPELLINGS.get(program, {}).items() if [usual] == leading]
-    return [[program, word] for word in leading + others] or [[program]]
+        return [(pattern[0],)]
+    pattern = _respelled(_with_usual_program(_without_interpreter(pattern)))
+    first_option = _first_option(pattern)
+    leading = pattern[1:first_option]
+    is_git = pattern[0] == "git"
+    words = leading[:1] if is_git else leading[-1:]
+    if not (is_git and words in ([], ["push"])):  # a push need not name its branch, nor say that it forces
+        words += [option.partition("=")[0] for option in pattern[first_option:][:1]]
+    return [(pattern[0],), *(_spelled_every_way(word, _spellings_for(pattern)) for word in words)]
+
+
+def _spelled_every_way(word: str, spellings: dict[str, str]) -> tuple[str, ...]:
+    found: list[str] = []
+    for each in (word, *(other for other, usual in spellings.items() if word in usual.split())):
+        found += programs.clusters_with(each[1]) if programs.is_cluster(each) else [each]
+    return tuple(found)
+
+
+def _first_option(pattern: list[str]) -> int:
+    return next((place for place, word in enumerate(pattern) if word.startswith("-")), len(pattern))
 
 
 def _without_interpreter(pattern: list[str]) -> list[str]:
@@ -65,9 +81,13 @@ def _with_usual_program(words: list[str]) -> list[str]:
     return [*(["docker", "compose"] if words[0] == "docker-compose" else [programs.family(words[0])]), *words[1:]]
 
 
-def _respelled(words: list[str]) -> list[str]:
+def _spellings_for(words: list[str]) -> dict[str, str]:
     subcommand = "".join(programs.operands(words)[:1])
-    spellings = {**_SPELLINGS.get(words[0], {}), **_SPELLINGS.get(f"{words[0]} {subcommand}", {})}
+    return {**_SPELLINGS.get(words[0], {}), **_SPELLINGS.get(f"{words[0]} {subcommand}", {})}
+
+
+def _respelled(words: list[str]) -> list[str]:
+    spellings = _spellings_for(words)
     found = words[:1]
     subcommand_at = programs.next_operands(words, 1)
     for place, word in enumerate(words[1:], 1):

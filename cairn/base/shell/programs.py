@@ -172,6 +172,11 @@ def is_cluster(word: str) -> bool:
     return word.startswith("-") and word[1:].isalpha() and len(word) <= 1 + _LONGEST_CLUSTER
 
 
+def clusters_with(letter: str) -> tuple[str, ...]:
+    """Shell patterns of which one fits the start of every cluster that has the letter."""
+    return tuple(f"-{'?' * place}{letter}*" for place in range(_LONGEST_CLUSTER))
+
+
 def has_letter(words: list[str], letters: str) -> bool:
     """Whether a short option among the words, such as `-lc` or `-pi.bak`, has one of the letters."""
     clusters = [word[1:].partition(".")[0] for word in words if word.startswith("-")]

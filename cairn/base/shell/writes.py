@@ -13,36 +13,31 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from cairn.base.shell.patterns import Cue
+
 TOOLS_FOLDERS = (".git", "node_modules", ".venv", "__pycache__")
 _WRITING_FILES = ("tee", "touch", "truncate", "shred", "unlink")
 _CHANGING_LAST = ("cp", "mv", "install", "ln", "rsync")
 _OUTPUT_OPTIONS = {"curl": ("-o", "--output"), "wget": ("-O", "--output-document"), "sort": ("-o", "--output")}
 # Programs that rewrite the files they are given: if they have one of these words, or always.
-_REWRITERS = {
-    **dict.fromkeys(("black", "isort", "rustfmt", "rmdir"), ()),
-    **dict.fromkeys(("prettier", "gofmt", "gofumpt", "goimports", "shfmt", "biome"), ("-w", "--write")),
-    **dict.fromkeys(("eslint", "stylelint", "oxlint", "markdownlint", "ruff"), ("--fix", "format")),
-    **dict.fromkeys(("clang-format", "autopep8", "yapf", "yq"), ("-i", "--in-place", "--inplace")),
-    **dict.fromkeys(("awk", "gawk"), ("inplace",)),
-    "rubocop": ("-a", "-A", "--autocorrect"),
+_REWRITING = {
+    ("black", "isort", "rustfmt", "rmdir"): (),
+    ("prettier", "gofmt", "gofumpt", "goimports", "shfmt", "biome"): ("-w", "--write"),
+    ("eslint", "stylelint", "oxlint", "markdownlint", "ruff"): ("--fix", "format"),
+    ("clang-format", "autopep8", "yapf", "yq"): ("-i", "--in-place", "--inplace"),
+    ("awk", "gawk"): ("inplace",),
+    ("rubocop",): ("-a", "-A", "--autocorrect"),
 }
-# A command that writes, other than by a redirection, has one of these words, or both of a pair. `*` is any text.
-TELLING = (
-    *(*_WRITING_FILES, *_CHANGING_LAST, *_OUTPUT_OPTIONS.keys() - {"sort"}, "rm", "dd", "patch", "apply_patch"),
-    *(f"{name},{word}" if word else name for name, words in _REWRITERS.items() for word in words or [""]),
-    *(f"{name},{word}" for name in ("sed", "gsed", "perl") for word in ("-i*", "-?i*", "-??i*", "-???i*")),
-    *(
-        "find,-delete",
-        "sort,-o",
-        "sort,-?o",
-        "sort,-??o",
-        "sort,-???o",
-        "sort,--output",
-        "git,restore",
-        "git,checkout",
-        "git,apply",
-    ),
-)
+_REWRITERS = {name: words for names, words in _REWRITING.items() for name in names}
+# A command that writes, other than by a redirection, fits one of these cues.
+TELLING: list[Cue] = [
+    [(*_WRITING_FILES, *_CHANGING_LAST, "curl", "wget", "rm", "dd", "patch", "apply_patch")],
+    *([names, words] if words else [names] for names, words in _REWRITING.items()),
+    [("sed", "gsed", "perl"), programs.clusters_with("i")],
+    [("find",), ("-delete",)],
+    [("sort",), programs.clusters_with("o")],
+    [("git",), ("restore", "checkout", "apply")],
+]
 _ONLY_CHECKING = ("--check", "--check-only", "--diff")
 _MAX_WALKED = 2000
 

@@ -4,9 +4,10 @@ A marker has one test on each line, and the launcher skips Python only if it rea
 
     older PATH      there is work if that file is not older than the marker
     EVENT GLOB      there is work for that hook if the payload fits
-    runs WORDS      before a command, there is work if it has one of the words, or both of a pair such as `git,push`
-    script GLOBS    or if it fits one of these
     edits GLOBS     before an edit, there is work if the file's path has one of these, also where its links lead
+    commands        the last line before a call that is no command; some shells read a byte at a time
+    script GLOBS    there is work if the command fits one of these
+    runs CUES       or one of these, such as `git&push|tag`: it has git, and push or tag
     idle pre-tool   the last line for that hook
     hiding GLOB     if the payload fits before the tool's output, that output may hold a failure…
     sign GLOB       …and there is work if it fits

@@ -6,6 +6,7 @@ A cue may fit calls that match nothing, but must fit every one that does.
 from __future__ import annotations
 
 from cairn.base.shell import launchers, patterns, writes
+from cairn.base.shell.patterns import Cue
 from cairn.core.rules import act
 from cairn.core.session.host import Host
 from cairn.core.session.state import MAIN_AGENT, Session
@@ -14,6 +15,7 @@ from cairn.stores.ledger.rules.rule import REMINDED, Rule
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-:=@+/")
 # Any `>` but those of `2>&1` and `>/dev/null`, and one at a line's end. In JSON, a backslash begins an escape.
 _REDIRECTING = (r">[!\&/\\]", r">\\[!n]", r">\&[!12]", ">/[!d]", ">/d[!e]", ">/de[!v]", ">/dev[!/]", ">/dev/[!n]")
+_OTHER_DIALECTS: list[Cue] = [[("pwsh", "[pP]ower[sS]hell")], [("cmd",), ("/[cCkK]",)]]
 
 
 def tests_for(in_force: list[Rule], host: Host, session: Session) -> list[str]:
@@ -25,20 +27,29 @@ def tests_for(in_force: list[Rule], host: Host, session: Session) -> list[str]:
 
 
 def _tests_for(rules: list[Rule], host: Host) -> list[str]:
-    commands = [words for rule in rules for each in rule.commands for words in patterns.telling(act.words_of(each))]
+    commands = [patterns.telling(act.words_of(each)) for rule in rules for each in rule.commands]
     paths = [_literal_part(path) for rule in rules for path in rule.paths if not path.startswith("!")]
     tools = [act.tool_of(tool)[1] for rule in rules for tool in rule.tools]
-    if not all(_PLAIN.issuperset(word) and word for words in commands for word in words) or not all(paths):
+    words = [word for cue in commands for choice in cue for word in choice]
+    if not all(_PLAIN.union("*?").issuperset(word) and word for word in words) or not all(paths):
         return ["pre-tool *"]
     tests = ['pre-tool *"[pP]ower[sS]hell"*', *(f"pre-tool *{_any_case(tool).replace('_', '[-_]')}*" for tool in tools)]
-    runs = [",".join(words) for words in commands] + ["pwsh", "[pP]ower[sS]hell", "cmd,/[cCkK]"]
+    commands += _OTHER_DIALECTS
     if not host.announces_typed_input:
-        runs += [word.strip("${}") for word in launchers.OPENING_WORDS]
+        commands.append([tuple(word.strip("${}") for word in launchers.OPENING_WORDS)])
     if paths:
-        runs += writes.TELLING
+        commands += writes.TELLING
         tests += [f"pre-tool *{cue}*" for cue in host.work_cues.editing if cue not in host.work_cues.by_file_path]
-        tests += ["edits " + " ".join(dict.fromkeys(map(_any_case, paths))), "script " + " ".join(_REDIRECTING)]
-    return [*tests, "runs " + " ".join(dict.fromkeys(runs))]
+        tests.append("edits " + " ".join(dict.fromkeys(map(_any_case, paths))))
+    return [*tests, "commands", *["script " + " ".join(_REDIRECTING)] * bool(paths), "runs " + _merged(commands)]
+
+
+def _merged(cues: list[Cue]) -> str:
+    """Those that differ only in their last choice become one, since the shell reads and tries every word."""
+    endings: dict[str, list[str]] = {}
+    for *choices, last in cues:
+        endings.setdefault("".join("|".join(choice) + "&" for choice in choices), []).extend(last)
+    return " ".join(beginning + "|".join(dict.fromkeys(words)) for beginning, words in endings.items())
 
 
 def _literal_part(pattern: str) -> str:
