@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import os
+import time
 from collections.abc import Iterable
 from contextlib import closing
 
 from cairn.base import paths
 from cairn.base import project as projects
 from cairn.base.errors import CairnError
+from cairn.base.i18n import tr
 from cairn.base.plumbing import files, jsondata
 from cairn.core.session import recent, state, withheld, withheld_records
 from cairn.core.session.host import Host
@@ -18,6 +21,8 @@ from cairn.stores.ledger import erasure
 from cairn.stores.ledger.rules.tally import Tallies
 from cairn.upkeep import session_names, transcript_import
 
+_LONGEST_WRITE = 60  # seconds
+
 
 def session_named(workspace: Workspace, hosts: Iterable[Host], name: str) -> str:
     """`name` is an id, or a unique prefix of one."""
@@ -25,17 +30,21 @@ def session_named(workspace: Workspace, hosts: Iterable[Host], name: str) -> str
     return session_names.whole_id(name, _known_sessions(workspace) | unread)
 
 
-def forget(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> list[str]:
-    """Without a session, the whole project. Returns the damaged copies that may still hold some of it."""
+def forget(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> None:
+    """Without a session, the whole project."""
     _forget_records(workspace, list(hosts), session)
     erasure.erase(workspace.ledger, session)
     if session in workspace.ledger.personal.sessions():
         forget_personal(workspace, session)
     _remove_disposable(workspace)
-    for place in paths.PLACES:
-        files.remove(*place.drafts())
+    _remove_drafts()
+
+
+def out_of_reach(workspace: Workspace) -> list[str]:
+    """A warning for each damaged copy from which nothing can be erased."""
     stores = (workspace.stored_history.database.path, workspace.ledger.database.path)
-    return [path for store in stores for path in files.starting_with(store + ".corrupt-") if os.path.isfile(path)]
+    copies = [path for store in stores for path in files.starting_with(store + ".corrupt-") if os.path.isfile(path)]
+    return [tr("{path} is a damaged copy that may still hold some of it.", path=path) for path in copies]
 
 
 def forget_beside_ledger(
@@ -47,6 +56,7 @@ def forget_beside_ledger(
         for session in sessions & (here | {each.id for each in recent.of_project(workspace.project)}):
             _forget_records(workspace, list(hosts), session)
     _forget_what_was_given(workspace, entries, projects.registered() if everywhere else [workspace.project])
+    _remove_drafts(before=time.time() - _LONGEST_WRITE)  # in the background, a session may be writing one
 
 
 def _forget_records(workspace: Workspace, hosts: list[Host], session: str) -> None:
@@ -67,6 +77,7 @@ def forget_personal(workspace: Workspace, session: str = "") -> None:
     ids = {entry.id for entry in personal.entries(session=session)}
     erasure.erase(personal, session)
     _forget_what_was_given(workspace, ids, projects.registered())
+    _remove_drafts()
 
 
 def _forget_what_was_given(workspace: Workspace, ids: set[str], where: list[projects.Project]) -> None:
@@ -104,6 +115,11 @@ def _forget_elsewhere(workspace: Workspace, transcripts: set[str]) -> None:
 def _remove_disposable(workspace: Workspace) -> None:
     files.remove(*(path for place in paths.DISPOSABLE for path in place.with_leftovers(project=workspace.project.id)))
     state.wake_all()  # an idle marker has the words of the guarded commands
+
+
+def _remove_drafts(before: float = math.inf) -> None:
+    """What interrupted writes have left."""
+    files.remove(*(path for place in paths.PLACES for path in place.drafts() if files.modified(path) < before))
 
 
 def _forget_session(workspace: Workspace, session: str) -> None:

@@ -123,6 +123,49 @@ def test_forgetting_reaches_the_folder_and_the_home_that_said_it(homes, flags):
     assert desktop.texts("decision") == ["Said afterwards"]
 
 
+@pytest.mark.parametrize("flags", [["--session", "s1"], ["--project"], ["--personal"]])
+def test_forgetting_reaches_a_set_aside_ledger_and_an_interrupted_write(homes, flags):
+    laptop, desktop = homes
+    if "--personal" in flags:
+        laptop.run("rule", "add", "Mind the zeppelin", "--personal")
+    else:
+        work(laptop, "s1", "Mend the zeppelin")
+        laptop.handoff("## Decisions\n- The zeppelin is blue")
+    sync(laptop, desktop)
+    shutil.copy(laptop.state / "cairn.sqlite", laptop.state / "cairn.sqlite.corrupt-1")
+    draft = laptop.state / "config.json.0123abcd.tmp"
+    draft.write_text("zeppelin")
+    os.utime(draft, (time.time() - 3600,) * 2)
+    desktop.run("forget", "--yes", *flags, env={"CAIRN_SYNC_FOLDER": desktop.folder})
+    sync(laptop)
+    assert b"zeppelin" not in laptop.stored_bytes()
+
+
+def test_a_forgetting_takes_only_its_own_from_rows_that_the_ledger_lost(homes, tmp_path):
+    laptop, desktop = homes
+    lost = home(tmp_path, "lost")
+    for session, decision in [("s1", "The zeppelin is blue"), ("s2", "The barge is green")]:
+        work(lost, session, "Paint it")
+        lost.handoff(f"## Decisions\n- {decision}", session=session)
+    work(laptop, "s1", "Paint it")
+    sync(laptop, desktop)
+    shutil.copy(lost.state / "cairn.sqlite", laptop.state / "cairn.sqlite.corrupt-1")
+    desktop.run("forget", "--yes", "--session", "s1", env={"CAIRN_SYNC_FOLDER": desktop.folder})
+    sync(laptop)
+    assert b"zeppelin" not in laptop.stored_bytes() and b"barge" in laptop.stored_bytes()
+
+
+def test_a_forgetting_names_a_damaged_history_that_it_cannot_reach(homes):
+    laptop, desktop = homes
+    work(laptop, "s1", "Mend the zeppelin")
+    sync(laptop, desktop)
+    (history,) = laptop.state.glob("history/*.sqlite")
+    shutil.copy(history, f"{history}.corrupt-1")
+    desktop.run("forget", "--yes", "--session", "s1", env={"CAIRN_SYNC_FOLDER": desktop.folder})
+    assert f"{history}.corrupt-1" in laptop.run("sync", env={"CAIRN_SYNC_FOLDER": laptop.folder}).stderr
+    (laptop.state / "errors.log").unlink()
+
+
 def test_no_home_changes_a_file_and_throwaway_homes_leave_no_pile(homes, tmp_path):
     laptop, desktop = homes
     laptop.run("rule", "add", "Be brief")

@@ -24,6 +24,7 @@ from cairn.upkeep.sync import run as syncing
 
 if TYPE_CHECKING:
     from cairn.base.plumbing.jsondata import Json
+    from cairn.core.session.workspace import Workspace
 
 _LISTED = 15
 
@@ -63,6 +64,7 @@ def _forget_personal(options: Namespace) -> None:
     inputs.confirm(tr("Erase all your personal rules, for good?"), options.yes)
     with syncing.forgetting(workspace, personal=True):
         erase.forget_personal(workspace)
+    _warn_of_what_is_left(workspace)
     outbox.post(Session(workspace.session), *news)
     streams.show(tr("Erased your personal rules."))
 
@@ -83,11 +85,8 @@ def forget(options: Namespace) -> None:
         output.warn(tr("It stated this rule, which would end: {rule}", rule=bullets.rule_line(rule)))
     inputs.confirm(tr("Erase {what} from Cairn, for good?", what=what), options.yes)
     with syncing.forgetting(workspace, session):
-        copies = erase.forget(workspace, hosts.every(), session)
-    if workspace.settings["sync_folder"] and (problem := syncing.status().get("problem")):
-        streams.warn(f"{problem} " + tr("The text leaves it at the next exchange."))
-    for copy in copies:
-        streams.warn(tr("{path} is a damaged copy that may still hold some of it.", path=copy))
+        erase.forget(workspace, hosts.every(), session)
+    _warn_of_what_is_left(workspace)
     outbox.post(Session(workspace.session), *news)
     left = {(rule.id, rule.scope, *rule.guard) for rule in workspace.ledger.rules()}
     for rule in rules if session else ():
@@ -98,6 +97,13 @@ def forget(options: Namespace) -> None:
     streams.show(tr("Erased {what}. The host's transcripts and the project's .cairn folder are untouched.", what=what))
     if not session and workspace.ledger.personal.rules():
         streams.show(tr("Your personal rules stay. `cairn forget --personal` erases those."))
+
+
+def _warn_of_what_is_left(workspace: Workspace) -> None:
+    if workspace.settings["sync_folder"] and (problem := syncing.status().get("problem")):
+        streams.warn(f"{problem} " + tr("The text leaves it at the next exchange."))
+    for warning in erase.out_of_reach(workspace):
+        streams.warn(warning)
 
 
 def sync(options: Namespace) -> None:

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from cairn.base import paths
+from cairn.base import errors, paths
+from cairn.base.i18n import tr
 from cairn.base.plumbing import clock, files, journal, jsondata
 from cairn.base.plumbing.jsondata import strings_in
 from cairn.base.plumbing.text import digest
@@ -18,7 +19,7 @@ from cairn.core.session.host import Host
 from cairn.core.session.workspace import Workspace
 from cairn.core.tasks import carried
 from cairn.core.tasks.catalogue import Catalogue
-from cairn.stores.ledger import exchange, fold, holders, seal, transfer
+from cairn.stores.ledger import erasure, exchange, fold, holders, seal, transfer
 from cairn.stores.ledger.entry import Scope
 from cairn.stores.ledger.store import Ledger
 from cairn.upkeep import erase
@@ -172,13 +173,11 @@ class Space:
         return list(found.values())
 
     def _take_in(self, own: list[Envelope], merged: list[Envelope], hosts: Sequence[Host]) -> None:
-        workspace, had = self._workspace, {record.id for record in own}
+        had = {record.id for record in own}
         rules = {rule.id for rule in self._ledger.rules()}
         entries = {record.id for record in own if record.kind == ROW} - {record.id for record in merged}
-        if forgotten := [each.body.get("sessions") for each in merged if each.kind == FORGET and each.id not in had]:
-            erase.forget_beside_ledger(
-                workspace, hosts, set(strings_in(forgotten)), entries, everywhere=self._is_personal
-            )
+        if forgettings := [each.body for each in merged if each.kind == FORGET and each.id not in had]:
+            self._forget(forgettings, entries, hosts)
         has_changed = _bring_rows(
             self._ledger, [each for each in own if each.kind == ROW], records.rows_in_force(merged)
         )
@@ -189,6 +188,14 @@ class Space:
         self._store({"known": known, "forgettings": [each.as_json() for each in merged if each.kind == FORGET]})
         if has_changed:
             self._tell_sessions(rules - {rule.id for rule in self._ledger.rules()})
+
+    def _forget(self, forgettings: list[dict[str, Any]], entries: set[str], hosts: Sequence[Host]) -> None:
+        """Erases what another home forgot, from every file but the ledger itself."""
+        sessions = set(strings_in([each.get("sessions") for each in forgettings]))
+        erase.forget_beside_ledger(self._workspace, hosts, sessions, entries, everywhere=self._is_personal)
+        erasure.erase_beside(self._ledger, set(strings_in(forgettings)))
+        for warning in erase.out_of_reach(self._workspace):
+            errors.leave_notice(paths.ledger(), tr("Something was forgotten on another machine.") + f" {warning}")
 
     def _tell_sessions(self, ended: set[str]) -> None:
         """Rows may have come in before a session's bookmark, so it looks at all that it was not given."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cairn.stores.ledger.backup.copy import Record
 
 _PATIENCE = 15
+_ERASED = "\0"  # stands for the session of a row that is to go
 
 
 def erase_file(path: str) -> None:
@@ -56,6 +57,19 @@ def erase(ledger: Ledger, session: str = "") -> None:
         aside.reduce(ledger.database, lambda records: _spared(records, ledger.project, session))
         remaining = without_session(session, [row for _, row in transfer.rows(ledger)]) if session else []
         transfer.replace(ledger, remaining)
+
+
+def erase_beside(ledger: Ledger, names: set[str]) -> None:
+    """Takes the sessions and rows of those ids out of the files that were set aside. The ledger stays as it is."""
+
+    def marked(record: Record) -> Record:
+        is_named = record["project"] == ledger.project and not names.isdisjoint((record["id"], record["session"]))
+        return {**record, "session": _ERASED} if is_named else record
+
+    if aside.beside(ledger.database.path):
+        with ledger.deleting():
+            _remove_drafts(ledger.database.path)
+            aside.reduce(ledger.database, lambda records: _spared(list(map(marked, records)), ledger.project, _ERASED))
 
 
 def _spared(records: list[Record], project: str, session: str) -> list[Record]:
