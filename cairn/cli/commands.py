@@ -161,9 +161,7 @@ _HOST = _value("--host", "only this host", choices=hosts.NAMES)
 _DRY_RUN = _switch("--dry-run", "say what would be done")
 _YES = _switch("--yes", "do not ask")
 _JSON = _switch("--json", "print JSON")
-_QUOTE = _value(
-    "--quote", "only for agents: the user's words that ask for this change to a rule", metavar="TEXT", default=""
-)
+_QUOTE = _value("--quote", "only for agents: the user's words that ask for this change", metavar="TEXT", default="")
 _ID = _value("id", "an id, or a unique prefix of one", metavar="ID")
 _IDS = _value("id", "ids, or unique prefixes", nargs="+", metavar="ID")
 COMMON = (_ID, _JSON, _HOST, _YES, _DRY_RUN, _QUOTE)  # the reference explains these once

@@ -136,7 +136,7 @@ TOOLS = {
     "archive": _tool(
         "Retire a note or ledger entry. It stays on record.",
         _object("id", id=_TEXT),
-        _returns(id=_TEXT, status=_TEXT),
+        _returns(id=_TEXT, status=_TEXT, warning=_TEXT),
         writes=True,
     ),
     "rule": _tool(

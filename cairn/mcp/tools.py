@@ -153,7 +153,7 @@ def archive(workspace: Workspace, given: Json) -> Json:
 
     found = by_id.correctable(workspace, given["id"])
     corrections.archive(workspace, found, quote="")
-    return {"id": found.id, "status": "archived"}
+    return {"id": found.id, "status": "archived", "warning": corrections.replacement_warning(workspace, found)}
 
 
 def decide(workspace: Workspace, given: Json) -> Json:

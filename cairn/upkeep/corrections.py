@@ -66,6 +66,22 @@ def archive(workspace: Workspace, found: Entry | Note, quote: str | None) -> Non
         outbox.post(session, (outbox.CHANGED, found.id))
 
 
+def replacement_warning(workspace: Workspace, found: Entry | Note) -> str:
+    """For somebody who archives by an id from before an edit, which takes nothing out of force."""
+    if isinstance(found, Note):
+        was_current = found.status == "current"
+        return "" if was_current else tr("{id} was not current. Any newer version is untouched.", id=found.id)
+    passed, entry = {found.id}, found
+    while entry.successor not in passed and (newer := workspace.ledger.get(entry.successor)):
+        if newer.is_current and newer.kind == found.kind:
+            return tr(
+                "{id} had been replaced by {new}, which still holds. Archive that too.", id=found.id, new=newer.id
+            )
+        passed.add(newer.id)
+        entry = newer
+    return ""
+
+
 def unarchive(workspace: Workspace, found: Entry | Note) -> str:
     """Returns the id that it has now."""
     if found.status != "archived":

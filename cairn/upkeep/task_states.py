@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from cairn.base.errors import CairnError
 from cairn.base.i18n import tr
 from cairn.core.inject.bullets import rule_line
 from cairn.core.rules import consent
@@ -55,7 +54,7 @@ def session_of(workspace: Workspace, name: str) -> str:
         return session
     meant = finding.by_id_alone(workspace, Catalogue(workspace).read_up(), name)
     if not (meant and meant.task):
-        raise CairnError(tr("No task has the id {name!r}. `cairn task list --all` shows them.", name=name))
+        raise finding.no_such_task(name)
     return meant.task.last.session
 
 

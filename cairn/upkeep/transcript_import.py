@@ -145,6 +145,7 @@ def _introduction(host: Host, path: str, survey: Survey) -> Introduction | None:
 def _with_subagents(workspace: Workspace, host: Host, path: str, whose: Introduction, worktree: str) -> list[Source]:
     source = history_sync.source(workspace, path, well_formed(whose.session), host.name, worktree)
     source.parent = well_formed(whose.parent)
+    source.is_past = not Session(source.session).is_known
     return [source, *history_sync.of_subagents(workspace, source)]
 
 

@@ -162,6 +162,19 @@ def test_archiving_several_and_bringing_them_back(user):
     assert [entry["id"] for entry in user.json("log", cwd=other)] == ids
 
 
+def test_archiving_by_an_id_from_before_an_edit_names_what_still_holds(user):
+    ids = [user.json("rule", "add", "Never push", "--command", "git push")["id"]]
+    for text in ("Do not push", "Push nothing"):
+        user.run("edit", ids[-1], "--text", text)
+        ids.append(user.json("rule", "list")[0]["id"])
+    assert f"{ids[2]}, which still holds" in user.run("archive", ids[0]).stderr
+    assert f"{ids[2]}, which still holds" in user.tool("archive", {"id": ids[1]})["warning"]
+    assert user.run("archive", *ids).stderr == "" and not user.denial("git push")
+    note = user.save("Mind the lock")["id"]
+    user.run("edit", note, "--text", "Mind both locks")
+    assert "newer version is untouched" in user.run("archive", note).stderr
+
+
 def test_the_log(user):
     user.handoff(BRIEF + "## Discarded\n- Polling\n  - Why: too slow")
     text = user.run("log").stdout

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from cairn.base.plumbing import files
+from cairn.base.plumbing import clock, files
 from tests.support.tasks import LiveTranscript, task_of, tasks, work
 from tests.support.tasks import notice as notice_in
 from tests.support.transcripts import Rollout, Transcript
@@ -205,8 +205,9 @@ def test_asking_for_a_task_makes_none_and_hides_nothing_of_it(user):
 
 def test_a_job_of_a_session_that_ended_days_ago_is_not_said_to_run(user):
     for session, days in (("new", 0), ("old", 3)):
-        log = Transcript(user, session).typed("Start the server").in_background("npm run dev", "b1").said("It is up.")
-        os.utime(log.path, (time.time() - days * 86400,) * 2)
+        log = Transcript(user, session)
+        log.common["timestamp"] = clock.iso(time.time() - days * 86400)
+        log.typed("Start the server").in_background("npm run dev", "b1").said("It is up.")
         user.run("import")
         assert ("Running in the background" in user.run("resume", session).stdout) == (not days)
 

@@ -1,7 +1,10 @@
 """Copilot CLI's hooks and events, made up."""
 
+import time
+
 import pytest
 
+from cairn.base.plumbing import clock
 from tests.support.copilot_events import Events
 from tests.support.user import BRIEF, TOKEN
 
@@ -108,7 +111,7 @@ def test_answers_background_agents_and_the_last_word_are_read(user):
         given = {"name": name, "description": f"Look at the {name}", "mode": "background"}
         events.used("task", given, f"Agent started in background with agent_id: {name}. You'll be notified.")
     events.used("read_agent", {"agent_id": "leak"}, "Idle. agent_id: leak, status: idle\n\n[Turn 0]\nIt is the pool.")
-    events.add("session.task_complete", summary="The pool leaks.")
+    events.add("session.task_complete", time=clock.iso(time.time()), summary="The pool leaks.")
     user.run("import")
     said = [(event.kind, event.text) for event in user.events("user", "report", "assistant")]
     assert said[1:] == [("user", "(May I push?) yes"), ("report", "It is the pool."), ("assistant", "The pool leaks.")]

@@ -166,6 +166,16 @@ def test_a_forgetting_names_a_damaged_history_that_it_cannot_reach(homes):
     (laptop.state / "errors.log").unlink()
 
 
+def test_a_task_that_is_done_keeps_no_unfinished_one_at_home(homes, monkeypatch):
+    laptop, desktop = homes
+    monkeypatch.setattr(space, "_RECENT_TASKS", 1)
+    work(laptop, "s1", "Mend the zeppelin")
+    work(laptop, "s2", "Paint the barge")
+    laptop.run("task", "done", task_of(laptop, "s2")["id"])
+    sync(laptop, desktop)
+    assert list(tasks(desktop)) == ["Mend the zeppelin"]
+
+
 def test_no_home_changes_a_file_and_throwaway_homes_leave_no_pile(homes, tmp_path):
     laptop, desktop = homes
     laptop.run("rule", "add", "Be brief")

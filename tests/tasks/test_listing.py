@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.support.tasks import LiveTranscript, begin, commit, guard, resumed, task_of, tasks, work
-from tests.support.transcripts import Rollout
+from tests.support.transcripts import Rollout, Transcript
 from tests.support.user import TOKEN
 
 
@@ -100,6 +100,24 @@ def test_imported_sessions_get_their_tasks(user):
     assert sorted(found) == [(["a"], "open"), (["b", "d"], "open"), (["c"], "open"), (["e"], "done")]
     user.git("checkout", "export")
     assert "The request of d" in user.start("new")
+
+
+def test_copied_sessions_keep_their_own_dates(user):
+    for session, day in (("newer", "2025-03-02"), ("older", "2025-03-01")):
+        log = Transcript(user, session)
+        log.common["timestamp"] = f"{day}T10:00:00.000Z"
+        log.typed(f"The {session} request").said("Done.")
+    user.run("import")
+    assert [(task["sessions"], task["time"][:10]) for task in user.json("task", "list")] == [
+        (["newer"], "2025-03-02"),
+        (["older"], "2025-03-01"),
+    ]
+    assert "request" not in user.start("new")
+
+
+@pytest.mark.parametrize("command", [["resume"], ["task", "done"], ["task", "reopen"]])
+def test_an_unknown_task_is_called_that(user, command):
+    assert "No task has the id 't999999'" in user.run(*command, "t999999", code=1).stderr
 
 
 def test_an_agent_needs_the_users_word_to_end_a_task_that_has_a_guard(user):

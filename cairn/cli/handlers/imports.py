@@ -98,7 +98,7 @@ def _say_what_was_skipped(survey: Survey, imported: Imported) -> None:
     _warn(gone)
     if survey.orphans:
         left_out = tr(
-            "Left out {n} subagents' transcripts, such as {path}, because their sessions are gone. "
+            "Left out {n} subagents' transcripts, such as {path}, because their sessions were not found. "
             "They hold none of your own words.",
             n=len(survey.orphans),
             path=survey.orphans[0],

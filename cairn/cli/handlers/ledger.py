@@ -48,7 +48,9 @@ def _what_fills(kind: str) -> str:
     rules = tr('A rule comes when you state one to your agent, or from `cairn rule add "Never push"`.')
     others = tr('Decisions and the state of a task come when a session is compacted, or you say "Cairn Handoff".')
     advice = {"": [rules, others], "constraint": [rules]}.get(kind, [others])
-    return "\n".join([tr("Nothing is kept here yet."), *advice, tr("`cairn search` finds what was said in sessions.")])
+    return "\n".join(
+        [tr("No rule or decision is kept here yet."), *advice, tr("`cairn search` finds what was said in sessions.")]
+    )
 
 
 def _listed(workspace: Workspace, entry: Entry, text: str) -> str:
@@ -90,10 +92,14 @@ def edit(options: Namespace) -> None:
 
 def archive(options: Namespace) -> None:
     workspace = hosts.workspace()
-    for found in by_id.all_correctable(workspace, options.id):
+    named = by_id.all_correctable(workspace, options.id)
+    for found in named:
         corrections.archive(workspace, found, inputs.agents_quote(options))
         output.show(tr("Archived {id}.", id=found.id))
         _mention_copies(workspace, found)
+    for found in named:
+        if warning := corrections.replacement_warning(workspace, found):
+            output.warn(warning)
 
 
 def unarchive(options: Namespace) -> None:

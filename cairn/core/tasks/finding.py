@@ -51,12 +51,18 @@ def by_id_alone(workspace: Workspace, catalogue: Catalogue, name: str) -> Meant 
         return Meant(catalogue.of_session(session))
     is_hexadecimal = bool(plain) and not plain.strip("0123456789abcdef-")
     may_be_prefix = is_hexadecimal and (len(plain) >= _LEAST_PREFIX or not plain.isalpha())
-    if is_short_id(plain) or (may_be_prefix and (len(plain) > 7 or workspace.ledger.starting_with(plain))):
+    if is_short_id(plain):
+        raise no_such_task(name)
+    if may_be_prefix and (len(plain) > 7 or workspace.ledger.starting_with(plain)):
         brief = by_id.entry(workspace, name)
         if brief.kind != "brief":
             raise CairnError(tr("{id} is not a brief. It came with brief {brief}.", id=brief.id, brief=brief.brief))
         return Meant(catalogue.of_session(brief.session), brief)
     return None
+
+
+def no_such_task(name: str) -> by_id.NotFoundError:
+    return by_id.NotFoundError(tr("No task has the id {name!r}. `cairn task list --all` shows them.", name=name))
 
 
 def unnamed(workspace: Workspace, catalogue: Catalogue) -> Meant:

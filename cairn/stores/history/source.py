@@ -33,6 +33,7 @@ class Source:
     # Given fingerprints, those that are withheld in any transcript. The flag asks to look at all transcripts afresh.
     # None if that cannot be told by the deadline.
     withheld_among: Callable[[set[str], bool, float | None], set[str] | None] | None = None
+    is_past: bool = False  # no hook saw it, so its file may have been copied since, and have the date of that
     restores_pruned: bool = False
     not_before: float = 0.0  # events count as read no earlier than this, whatever the clock says
 

@@ -6,7 +6,7 @@ import os
 import time
 
 from cairn.base import secrets
-from cairn.base.plumbing import files, jsondata
+from cairn.base.plumbing import clock, files, jsondata
 from cairn.base.plumbing.text import well_formed
 from cairn.stores.history import copies, schema
 from cairn.stores.history.event import STRIDE, Command, Edit, Event, JobEnd, Message, Via
@@ -94,11 +94,18 @@ class EventWriter:
             self._source.branch or well_formed(state.get("branch", "")) or transcript.branch,
             bool(state.get("headless")),
             transcript.has_edits or any(isinstance(event, Edit) for event in events),
-            files.modified(self._source.path) if is_new_work else transcript.active,
+            self._last_active(transcript, events) if is_new_work else transcript.active,
         )
         sql = """UPDATE transcripts SET progress = ?, branch = ?, headless = ?, edits = ?, active = ?
             WHERE id = ? AND progress = ?"""
         return bool(self._database.run_many(sql, [(*values, transcript.id, transcript.stored_progress)]))
+
+    def _last_active(self, transcript: Transcript, events: list[Event]) -> float:
+        modified = files.modified(self._source.path)
+        if not self._source.is_past:
+            return modified
+        times = [clock.parse_iso_or(max(event.time for event in events), 0), transcript.active]
+        return max((each for each in times if 0 < each < modified), default=modified)
 
     def _take_out_earlier_reading(self, transcript: Transcript, batch: Batch) -> dict[Row, Row]:
         """Deletes what an earlier version found in the batch's range. Returns each event's `seq` and `read`."""

@@ -18,7 +18,7 @@ from cairn.core.session import history_sync, outbox, recent, state
 from cairn.core.session.host import Host
 from cairn.core.session.workspace import Workspace
 from cairn.core.tasks import carried
-from cairn.core.tasks.catalogue import Catalogue
+from cairn.core.tasks.catalogue import Catalogue, State, Task
 from cairn.stores.ledger import erasure, exchange, fold, holders, seal, transfer
 from cairn.stores.ledger.entry import Scope
 from cairn.stores.ledger.store import Ledger
@@ -28,6 +28,7 @@ from cairn.upkeep.sync.folder import Segment, SyncFolder, home_id, home_name
 from cairn.upkeep.sync.records import FORGET, LINE, ROW, WORK, Envelope, Forgettings
 
 _RECENT_TASKS, _RECENT = 10, 14 * clock.DAY
+_MOST_CONSIDERED = 50  # tasks
 _SMALL = 256 << 10  # bytes; a home's file of less goes into its next one
 _MOST_SMALL = 8  # files in one space. More are joined, since homes that were thrown away leave theirs.
 _QUICKLY_REBUILT = 3000  # rows
@@ -153,10 +154,10 @@ class Space:
         workspace = self._workspace
         found = {each.session: vars(each) for each in carried.of_project(workspace.project.id)}
         tasks = Catalogue(workspace).tasks(time.time() - _RECENT) if workspace.readable_history else iter(())
-        for task in islice(tasks, _RECENT_TASKS):
+        for task in _worth_carrying(tasks):
             here = [each for each in task.sittings if each.transcript]
             last = max(here, key=lambda each: each.active, default=None)
-            if last and not task.is_headless and found.get(last.session, {}).get("active") != last.active:
+            if last and found.get(last.session, {}).get("active") != last.active:
                 sessions, text = [each.session for each in here], resume.where_it_stands(workspace, task)
                 work = carried.Carried(
                     last.session,
@@ -209,6 +210,12 @@ class Space:
     def _store(self, content: dict[str, Any]) -> None:
         if content != files.read_object(self._path):
             files.write(self._path, jsondata.dumps(content), durable=True)
+
+
+def _worth_carrying(tasks: Iterator[Task]) -> list[Task]:
+    """One that is done takes the place of none that is unfinished."""
+    watched = [task for task in islice(tasks, _MOST_CONSIDERED) if not task.is_headless]
+    return sorted(watched, key=lambda task: task.state == State.DONE)[:_RECENT_TASKS]
 
 
 def _key(record: Envelope) -> tuple[str, int, int, int]:
