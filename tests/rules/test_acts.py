@@ -88,6 +88,9 @@ def log(user, monkeypatch):
         ("make -n check && git commit", False),
         ("echo make check && git commit", False),
         ("git commit && make check", False),
+        ("ruff format . && make check && git commit", True),
+        ("make check && ruff format . && git commit", False),
+        ("make check && sed -i s/a/b/ a.py && make check && git commit", True),
         ("make check && git commit; git commit --amend", False),
     ],
 )
@@ -106,6 +109,8 @@ def test_a_check_in_the_same_chain(user, log, command, passes):
         (lambda log: log.ran("make check").ran("make check", code=2), False),
         (lambda log: log.ran("make check").edited("b.py"), False),
         (lambda log: log.ran("make check").ran("sed -i s/a/b/ a.py"), False),
+        (lambda log: log.ran("make check && sed -i s/a/b/ a.py"), False),
+        (lambda log: log.ran("sed -i s/a/b/ a.py && make check"), True),
         (lambda log: log.ran("make check | tail"), False),
         (lambda log: log.ran("make check; echo done"), False),
         (lambda log: log.in_background("make check", "job"), False),

@@ -152,11 +152,16 @@ def test_removing_a_folder_counts_if_it_holds_a_guarded_name(user):
 
 
 def test_a_push_that_names_no_branch_sends_the_current_one(user):
-    pushes = ["git push", "git push -u origin HEAD"]
+    pushes = ["git push", "git push -u origin HEAD", "git push origin @", "git checkout -- a.py && git push"]
+    pushes += ['git push origin "$(git branch --show-current)"', "git push origin $(git rev-parse --abbrev-ref HEAD)"]
+    pushes += ["b=$(git branch --show-current); git push -u origin $b"]
+    always = ["git checkout live && git merge a && git push", "git switch live; git push origin HEAD", "git push --all"]
     others = ["git push --tags", "git push origin a", "git switch -c a && git push", "git push fork"]
-    for branch, stopped in (("live", pushes), ("topic", [])):
+    others += ["git checkout -b a live && git push", "git switch -c a live; git push", "git checkout - && git push"]
+    for branch, stopped in (("live", pushes + always), ("topic", always)):
         user.git("checkout", "-b", branch)
-        assert [each for each in pushes + others if act(user, each).breaks(["git push origin live"], [])] == stopped
+        scripts = pushes + always + others
+        assert [each for each in scripts if act(user, each).breaks(["git push origin live"], [])] == stopped
 
 
 def test_launchers_in_any_order_hide_no_command_and_invent_none(user):

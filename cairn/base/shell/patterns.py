@@ -36,7 +36,7 @@ def fits(pattern: list[str], words: list[str], branch: str = "") -> bool:
     first_option = _first_option(pattern)
     leading = pattern[1:first_option]
     if programs.git_subcommand(words) == "push":
-        words = _spelled_out_push(words, branch)
+        words = _spelled_out_push(words, branch, leading[2:])
         is_led = programs.operands(words)[: len(leading[:2])] == leading[:2] and set(leading[2:]) <= set(words)
     elif words[0] == "make":  # it makes every target that it is given
         is_led = set(leading) <= set(programs.operands(words))
@@ -100,18 +100,25 @@ def _respelled(words: list[str]) -> list[str]:
     return found
 
 
-def _spelled_out_push(words: list[str], branch: str) -> list[str]:
+def _spelled_out_push(words: list[str], branch: str, guarded: list[str]) -> list[str]:
     """With the branches that it updates, and with `-f` and `-d` if it forces or deletes in another way."""
     _, *named = programs.operands(words)
     refspecs = named[1:] or ([] if "--tags" in words else ["HEAD"])
     targets = [each.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/") for each in refspecs]
     implied = [] if named or not branch else ["origin"]
-    implied += [branch if target == "HEAD" else target for target in targets]
+    implied += [branch if _is_current_branch(target) else target for target in targets]
+    if {"--all", "--branches", "--mirror"} & set(words):
+        implied += guarded
     if any(word.startswith(("+", "--force-with-lease")) for word in words):
         implied.append("-f")
     if any(each.startswith(":") for each in refspecs):
         implied.append("-d")
     return words + implied
+
+
+def _is_current_branch(word: str) -> bool:
+    asks_git = word.startswith(("$(git ", "`git ")) and ("--show-current" in word or "HEAD" in word)
+    return asks_git or word in ("HEAD", "@")
 
 
 def _has(arguments: list[str], wanted: str) -> bool:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _QUOTING = frozenset("'\"\\")
 _BEFORE_A_TOOL = str.maketrans(dict.fromkeys("./:", "__"))
+_NEW_BRANCH = ("-b", "-B", "-c", "-C", "--create", "--orphan")
 _MAX_EXPANDED = 2000  # files that one wildcard stands for
 
 
@@ -75,13 +76,12 @@ class Act:
         return any(patterns.fits(pattern, invocation.words) for invocation in self._invocations)
 
     def _pushes(self) -> Iterator[tuple[list[str], str]]:
-        """Each `git push` with the branch that is checked out, which is unknown once the script has switched."""
-        has_switched = False
+        """Each `git push` with the branch that is checked out by then."""
+        switched = ""
         for invocation in self._invocations:
-            subcommand = programs.git_subcommand(invocation.words)
-            has_switched = has_switched or subcommand in ("checkout", "switch")
-            if subcommand == "push":
-                yield invocation.words, "" if has_switched else of_session(invocation.folder).branch
+            switched = _switched_to(invocation.words, invocation.folder) or switched
+            if programs.git_subcommand(invocation.words) == "push":
+                yield invocation.words, switched or of_session(invocation.folder).branch
 
     def _changes(self, paths: list[str]) -> str:
         if not paths or not self._targets():
@@ -131,6 +131,19 @@ class Act:
         if checkout not in ("", own) and of_session(checkout).id == self._project.id:
             return checkout
         return own if files.is_within(self._folded(path), self._folded(own)) else ""
+
+
+def _switched_to(words: list[str], folder: str) -> str:
+    """The branch that a command checks out, `-` if that is not known, and nothing if it stays."""
+    if programs.git_subcommand(words) not in ("checkout", "switch"):
+        return ""
+    subcommand, *names = programs.operands(words)
+    arguments = words[words.index(subcommand) :]
+    if made := [name for option, name in zip(arguments, arguments[1:]) if option in _NEW_BRANCH]:
+        return made[-1]
+    if subcommand == "checkout" and ("--" in words or names[1:] or names[:1] == ["."]):
+        return ""
+    return "" if names and os.path.isfile(os.path.join(folder, names[0])) else "".join(names[:1]) or "-"
 
 
 def why_no_shell() -> str:

@@ -39,11 +39,17 @@ def unmet(workspace: Workspace, call: Call, rule: Rule, began: float) -> list[st
 
 def _is_chained(workspace: Workspace, call: Call, rule: Rule, check: str) -> bool:
     commands = chains.commands_of(call.command, call.shell)
-    acting = [place for place, each in enumerate(commands) if _act(workspace, call, each.source).matches(rule)]
+    acts = [_act(workspace, call, each.source) for each in commands]
+    acting = [place for place, act in enumerate(acts) if act.matches(rule)]
     return bool(acting) and all(
-        any(_act(workspace, call, each.source).runs(check) for each in chains.passed_before(commands, place))
-        for place in acting
+        _ends_checked(acts[:place], chains.passed_before(commands, place), check) for place in acting
     )
+
+
+def _ends_checked(acts: list[Act], passed: list[int], check: str) -> bool:
+    """Whether the check is among the commands that have `passed`, and none after it changes a file."""
+    checked = [place for place in passed if acts[place].runs(check)]
+    return bool(checked) and not any(act.changes_files() for act in acts[max(checked) + 1 :])
 
 
 def _has_passed(workspace: Workspace, call: Call, events: list[Event], check: str) -> bool:
@@ -55,8 +61,10 @@ def _has_passed(workspace: Workspace, call: Call, events: list[Event], check: st
         elif isinstance(event, Command):
             act = _act(workspace, call, event.text, event.folder)
             if act.runs(check):
-                passed = chains.passed_if_it_did(event.text, event.shell) if event.exit_code == 0 else []
-                return any(_act(workspace, call, each.source).runs(check) for each in passed)
+                commands = chains.commands_of(event.text, event.shell)
+                passed = chains.passed_if_it_did(event.text, commands) if event.exit_code == 0 else []
+                acts = [_act(workspace, call, each.source, event.folder) for each in commands]
+                return _ends_checked(acts, passed, check)
             if act.changes_files():
                 return False
     return False
