@@ -57,8 +57,13 @@ def log(where: str, error: BaseException | str) -> None:
 
 
 def leave_notice(ledger: str, text: str) -> None:
-    """Logs a message for the user, and stores it beside the ledger until a hook or command can show it."""
+    """Logs a problem, and keeps it for the user."""
     log("ledger", text)
+    keep_notice(ledger, text)
+
+
+def keep_notice(ledger: str, text: str) -> None:
+    """Stores a message beside the ledger until a hook or command can show it."""
     try:
         with open(os.open(ledger + NOTICE, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb") as file:
             file.write(f"{text}\n".encode(errors="replace"))

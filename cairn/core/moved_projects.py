@@ -12,7 +12,7 @@ from contextlib import closing
 from functools import cache
 from typing import Any
 
-from cairn.base import paths, project
+from cairn.base import errors, paths, project
 from cairn.base.errors import CairnError
 from cairn.base.i18n import tr
 from cairn.base.plumbing import files, journal, jsondata
@@ -21,6 +21,7 @@ from cairn.core.session import recent, state
 from cairn.core.session.host import Host
 from cairn.core.session.workspace import COMMAND_PATIENCE, Workspace
 from cairn.stores.ledger import fold, transfer
+from cairn.stores.ledger.entry import Scope
 
 _HOOKS_FINISH = 1.0  # seconds for a hook that looked up its project just before the change
 
@@ -101,6 +102,7 @@ class _Move:
             self._copy()  # what hooks have stored meanwhile
             if self._mark:
                 self._remove_clones_part()
+                self._tell_of_parted_rules()
             else:
                 self._remove_all()
         files.remove(records.link_path(records.MOVE, ""))
@@ -125,6 +127,7 @@ class _Move:
         ):
             for path in place.existing(project=source.project.id):
                 _add_file(path, self._in_target(place, path))
+        self._pass_on_sync_names()
         moving, staying = self._rows()
         for place in (paths.TASKS, paths.TALLIES):
             lines = _without_rules(journal.read(place(project=source.project.id)), staying)
@@ -141,6 +144,14 @@ class _Move:
             if self._moves(jsondata.text_at(files.read_object(path), "origin", "worktree"), files.modified(path)):
                 files.make_parent(moved := self._in_target(paths.PENDING_BRIEF, path))
                 os.replace(path, moved)
+
+    def _pass_on_sync_names(self) -> None:
+        """So that a later forgetting reaches what has travelled under them."""
+        source, target = (paths.SYNCED_AT(project=each.project.id) for each in (self._source, self._target))
+        ours, theirs = files.read_object(source), files.read_object(target)
+        if names := jsondata.strings_in([ours.get("name"), ours.get("former")]):
+            former = sorted({*names, *jsondata.strings_in(theirs.get("former"))})
+            files.write(target, jsondata.dumps({**theirs, "former": former}))
 
     def _in_target(self, place: paths.Place, path: str) -> str:
         folder = os.path.dirname(place(project=self._target.project.id, name="", key=""))
@@ -187,6 +198,21 @@ class _Move:
         for place in paths.DISPOSABLE:
             if place.is_per_project:
                 files.remove(*place.with_leftovers(project=source.project.id))
+
+    def _tell_of_parted_rules(self) -> None:
+        """Until now each side had the other's too."""
+        stayed, left = (
+            sum(rule.scope == Scope.PROJECT for rule in each.ledger.rules()) for each in (self._source, self._target)
+        )
+        if stayed or left:
+            notice = tr(
+                "The clone at {path} has another remote now, and shares no rules with the clones of its old one. "
+                "Rules that only it has: {left}; only they: {stayed}. `cairn rule list` shows those of each.",
+                path=os.path.dirname(jsondata.text_at(records.link(records.CLONE, self._mark), "key")),
+                left=left,
+                stayed=stayed,
+            )
+            errors.keep_notice(paths.ledger(), notice)
 
 
 def _without_rules(lines: list[dict[str, Any]], rows: list[fold.Row]) -> list[dict[str, Any]]:

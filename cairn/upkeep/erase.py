@@ -19,6 +19,7 @@ from cairn.core.session.workspace import Workspace
 from cairn.core.tasks import carried
 from cairn.stores.ledger import erasure
 from cairn.stores.ledger.rules.tally import Tallies
+from cairn.stores.ledger.store import Ledger
 from cairn.upkeep import session_names, transcript_import
 
 _LONGEST_WRITE = 60  # seconds
@@ -33,11 +34,30 @@ def session_named(workspace: Workspace, hosts: Iterable[Host], name: str) -> str
 def forget(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> None:
     """Without a session, the whole project."""
     _forget_records(workspace, list(hosts), session)
+    for ledger, ids in () if session else in_other_scopes(workspace, personal=False):
+        erasure.erase_entries(ledger, ids)
+        _forget_what_was_given(workspace, ids, projects.registered())
     erasure.erase(workspace.ledger, session)
     if session in workspace.ledger.personal.sessions():
         forget_personal(workspace, session)
     _remove_disposable(workspace)
     _remove_drafts()
+
+
+def in_other_scopes(workspace: Workspace, *, personal: bool) -> list[tuple[Ledger, set[str]]]:
+    """The earlier versions of rules that an edit has made personal, or else the project's, by their ledger."""
+    ledger = workspace.ledger
+    projects_ledgers = [ledger.of_project(each.id) for each in projects.registered()]
+    own, others = (ledger.personal, projects_ledgers) if personal else (ledger, [ledger.personal])
+    ids = {entry.id for entry in own.entries(kind="constraint")}
+    found = []
+    for other in others:
+        earlier: set[str] = set()
+        for entry in reversed(other.entries(kind="constraint")):
+            if entry.successor in ids or entry.successor in earlier:
+                earlier.add(entry.id)
+        found += [(other, earlier)] * bool(earlier)
+    return found
 
 
 def out_of_reach(workspace: Workspace) -> list[str]:
@@ -75,6 +95,9 @@ def forget_personal(workspace: Workspace, session: str = "") -> None:
     """All personal rules, or those that one session stated. Any project's past injections may quote them."""
     personal = workspace.ledger.personal
     ids = {entry.id for entry in personal.entries(session=session)}
+    for ledger, earlier in () if session else in_other_scopes(workspace, personal=True):
+        erasure.erase_entries(ledger, earlier)
+        ids |= earlier
     erasure.erase(personal, session)
     _forget_what_was_given(workspace, ids, projects.registered())
     _remove_drafts()

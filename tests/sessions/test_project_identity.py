@@ -152,7 +152,8 @@ def test_a_clone_that_leaves_a_template_takes_what_is_its_own(user, leave):
     talk(user, mine, "s1", "Mind the walrus"), talk(user, template, "s2", "Mind the narwhal")
     leave(user, mine)
     assert "project of its own" in notice(user, mine) and "deploy" in stopped(user, mine)
-    user.run("import", cwd=template), user.run("import", cwd=mine)
+    assert f"{mine} has another remote now" in user.run("import", cwd=template).stderr
+    user.run("import", cwd=mine)
     assert (stopped(user, mine), stopped(user, template)) == (["deploy"], ["publish"])
     seen = [heard(user, folder, word) for folder in (mine, template) for word in ("walrus", "narwhal")]
     assert seen == [True, False, False, True]

@@ -163,7 +163,6 @@ def test_a_forgetting_names_a_damaged_history_that_it_cannot_reach(homes):
     shutil.copy(history, f"{history}.corrupt-1")
     desktop.run("forget", "--yes", "--session", "s1", env={"CAIRN_SYNC_FOLDER": desktop.folder})
     assert f"{history}.corrupt-1" in laptop.run("sync", env={"CAIRN_SYNC_FOLDER": laptop.folder}).stderr
-    (laptop.state / "errors.log").unlink()
 
 
 def test_a_task_that_is_done_keeps_no_unfinished_one_at_home(homes, monkeypatch):
@@ -174,6 +173,98 @@ def test_a_task_that_is_done_keeps_no_unfinished_one_at_home(homes, monkeypatch)
     laptop.run("task", "done", task_of(laptop, "s2")["id"])
     sync(laptop, desktop)
     assert list(tasks(desktop)) == ["Mend the zeppelin"]
+
+
+def forget(user, *flags):
+    user.run("forget", "--yes", *flags, env={"CAIRN_SYNC_FOLDER": user.folder})
+
+
+def remains(users, word=b"zeppelin"):
+    return any(word in stored for user in users for stored in (user.stored_bytes(), *files_of(user.folder).values()))
+
+
+def test_a_forgotten_title_leaves_the_task_that_another_home_went_on_with(homes):
+    laptop, desktop = homes
+    work(laptop, "s1", "Mend the zeppelin")
+    sync(laptop, desktop)
+    log = begin(desktop, "d1", "Carry on")
+    resumed(desktop, "d1", "s1")
+    log.typed("Now paint it").said("Painted.")
+    desktop.hook("stop", "d1")
+    sync(desktop, laptop)
+    forget(laptop, "--session", "s1")
+    sync(laptop, desktop, desktop, laptop)
+    assert not remains(homes) and "Now paint it" in laptop.run("resume").stdout
+
+
+@pytest.mark.parametrize("change", ["remote", "remote of one clone", "sync", "enabled"])
+def test_forgetting_reaches_what_travelled_before_a_change(homes, change):
+    laptop, desktop = homes
+    work(laptop, "s1", "Mend the zeppelin")
+    sync(laptop, desktop)
+    if change == "remote of one clone":
+        laptop.git("clone", laptop.project, second := laptop.home / "second")
+        laptop.git("remote", "set-url", "origin", "git@example.com:acme/app.git", cwd=second)
+        laptop.start("s2", cwd=second)
+    if change.startswith("remote"):
+        laptop.git("remote", "set-url", "origin", "git@example.com:acme/new.git")
+    else:
+        laptop.run("config", "set", change, "false", "--project")
+        laptop.run("rule", "add", "Keep the barge at home")
+    sync(laptop, desktop)
+    forget(laptop, "--session", "s1")
+    sync(laptop, desktop, laptop)
+    assert not remains(homes) and not remains([desktop], b"barge")
+
+
+@pytest.mark.parametrize("cut", [30, 300])
+def test_forgetting_reaches_a_file_that_never_arrived_whole(homes, cut):
+    laptop, desktop = homes
+    laptop.run("rule", "add", "Be brief")
+    work(laptop, "s1", "Mend the zeppelin")
+    sync(laptop, desktop)
+    ((path, content),) = [each for each in files_of(laptop.folder).items() if b"zeppelin" in each[1]]
+    path.with_name("copy (1).jsonl").write_bytes(content[:-cut])
+    forget(desktop, "--session", "s1")
+    sync(desktop, laptop)
+    assert not remains(homes) and len(rules(laptop)) == len(rules(desktop)) == 1
+
+
+@pytest.mark.parametrize(("first", "then"), [(["--personal"], "project"), ([], "personal")])
+def test_forgetting_reaches_a_rule_as_it_was_in_its_former_scope(homes, first, then):
+    laptop, desktop = homes
+    laptop.run("rule", "add", "Be brief", *first)
+    rule = laptop.json("rule", "add", "Mind the zeppelin", *first)["id"]
+    laptop.run("edit", rule, "--text", "Mind the big zeppelin")
+    sync(laptop, desktop)
+    laptop.run("edit", rules(laptop)[-1][0], "--scope", then)
+    sync(laptop, desktop)
+    forget(laptop, f"--{then}")
+    sync(laptop, desktop)
+    assert not remains(homes) and [rule[1] for rule in rules(desktop)] == ["Be brief"]
+
+
+@pytest.mark.parametrize("scope", ["--personal", "--project"])
+def test_an_edit_that_crosses_a_forgetting_brings_nothing_back(homes, scope):
+    laptop, desktop = homes
+    laptop.run("rule", "add", "Mind the zeppelin", "--command", "git push", *[scope] * (scope == "--personal"))
+    sync(laptop, desktop)
+    for mode in ("ask", "remind"):
+        desktop.run("edit", rules(desktop)[0][0], "--mode", mode)
+    forget(laptop, scope)
+    sync(desktop, laptop, desktop)
+    assert rules(laptop) == rules(desktop) == [] and not remains(homes)
+
+
+def test_one_lift_ends_a_rule_that_two_homes_stated_alike(homes):
+    for user in homes:
+        user.run("rule", "add", "Never push", "--command", "git push")
+        user.run("rule", "add", "Be careful", "--command", f"deploy {user.home.name}")
+    sync(*homes, *homes)
+    for text in ("Never push", "Be careful"):
+        homes[0].run("rule", "lift", next(rule[0] for rule in rules(homes[0]) if rule[1] == text))
+    sync(*homes)
+    assert [rule[1] for rule in rules(homes[1])] == ["Be careful"]
 
 
 def test_no_home_changes_a_file_and_throwaway_homes_leave_no_pile(homes, tmp_path):

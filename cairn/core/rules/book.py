@@ -157,8 +157,8 @@ def _restatable(workspace: Workspace, draft: RuleDraft, by: str) -> Rule | None:
     return None
 
 
-def _says_the_same(rule: Rule, draft: RuleDraft) -> bool:
-    return fold.comparable("constraint", rule.text, {}) == fold.comparable("constraint", draft.text, {})
+def _says_the_same(rule: Rule, other: Rule | RuleDraft) -> bool:
+    return fold.comparable("constraint", rule.text, {}) == fold.comparable("constraint", other.text, {})
 
 
 def _news_for(rule: Rule, draft: RuleDraft, data: dict[str, str]) -> dict[str, object]:
@@ -177,20 +177,31 @@ def _news_for(rule: Rule, draft: RuleDraft, data: dict[str, str]) -> dict[str, o
 
 
 def lift(workspace: Workspace, entry: Entry, quote: str | None, *, how: str = "end") -> RuleChange:
-    """`how` is the closing mark."""
+    """`how` is the closing mark. The same rule, as another machine stated it, ends with it."""
     rule = _standing(entry)
-    said = consent.to_weaken(workspace, [rule], quote) if quote is not None and rule.is_protected else None
+    same = [rule, *(other for other in workspace.ledger.rules() if _are_twins(rule, other))]
+    said = consent.to_weaken(workspace, same, quote) if quote is not None and rule.is_protected else None
+    for each in same:
+        _close(workspace, each, how)
+    if quote is not None:
+        tell(workspace, outbox.LIFTED, rule, said)
+    return outcome(workspace, _reread(workspace, rule.id), tr("Lifted rule {rule}", rule=rule_line(rule)))
+
+
+def _are_twins(rule: Rule, other: Rule) -> bool:
+    ours, theirs = ((each.scope, set(each.guard), each.mode, each.requires, each.overrides) for each in (rule, other))
+    return ours == theirs and _says_the_same(rule, other) and rule.id != other.id and not rule.is_for_task
+
+
+def _close(workspace: Workspace, rule: Rule, how: str) -> None:
     readers = outbox.readers_of(workspace, rule.id)
     if how == "end":
         recorder.end(workspace.ledger, rule, workspace.origin())
     else:
         recorder.mark(workspace.ledger, how, rule, workspace.origin())
-    if quote is not None:
-        tell(workspace, outbox.LIFTED, rule, said)
-    lifted = _reread(workspace, rule.id)
-    for session in readers if not lifted.is_current else ():  # else another task has stated it too, and keeps it
-        outbox.post(session, (outbox.CHANGED, rule.id))
-    return outcome(workspace, lifted, tr("Lifted rule {rule}", rule=rule_line(rule)))
+    if not _reread(workspace, rule.id).is_current:  # else another task has stated it too, and keeps it
+        for session in readers:
+            outbox.post(session, (outbox.CHANGED, rule.id))
 
 
 def allow(workspace: Workspace, entry: Entry, quote: str | None) -> RuleChange:

@@ -51,7 +51,10 @@ class Ledger:
     @property
     def personal(self) -> Ledger:
         """The user's rules for every project, in the same file and the same transactions."""
-        other = Ledger(self.database.path, holders.EVERY_PROJECT, 0)
+        return self.of_project(holders.EVERY_PROJECT)
+
+    def of_project(self, project: str) -> Ledger:
+        other = Ledger(self.database.path, project, 0)
         other.database = self.database
         return other
 

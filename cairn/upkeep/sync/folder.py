@@ -31,6 +31,7 @@ class Segment:
     home: str
     size: int
     records: list[dict[str, Any]]
+    is_whole: bool  # otherwise it has arrived in part, or was changed, and nothing is taken from it
 
 
 def home_name() -> str:
@@ -57,17 +58,23 @@ class SyncFolder:
         ]
 
     def segments(self, space: str) -> list[Segment]:
-        """Without those that have only arrived in part. Line ends may have changed on the way."""
+        """Line ends may have changed on the way."""
         found = []
         for path, size in self.listing(space):
             text = decode(files.read_bytes(path, _MAX_BYTES), "replace")
             first, *lines = [line for line in map(str.strip, text.split("\n")) if line] or [""]
             header = jsondata.load_object(first.encode(errors="replace"))
-            if header.get("format") == HEADER["format"] and header.get("version") != HEADER["version"]:
+            if header.get("format") != HEADER["format"]:
+                continue
+            if header.get("version") != HEADER["version"]:
                 self.newer.append(path)
-            elif header.get("sha256") == _checksum(lines):
+            else:
                 records = [jsondata.load_object(line.encode(errors="replace")) for line in lines]
-                found.append(Segment(path, jsondata.text_at(header, "home"), size, records))
+                found.append(
+                    Segment(
+                        path, jsondata.text_at(header, "home"), size, records, header.get("sha256") == _checksum(lines)
+                    )
+                )
         return found
 
     def write(self, space: str, records: list[dict[str, Any]], replaced: list[Segment]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
@@ -51,6 +51,10 @@ class Envelope:
         return self.kind == ROW and self.body["kind"] == "restate" and "by" in self.body["data"]
 
     @property
+    def is_edit(self) -> bool:
+        return self.kind == ROW and self.body["kind"] == "supersede" and "edited" in self.body["data"]
+
+    @property
     def is_lift(self) -> bool:
         return self.kind == ROW and self.body["kind"] in _LIFTS
 
@@ -72,11 +76,21 @@ def read(found: dict[str, Any]) -> Envelope | None:
 
 
 class Forgettings:
-    def __init__(self, records: Iterable[Envelope]) -> None:
+    def __init__(self, records: Sequence[Envelope]) -> None:
         self._by_name: dict[str, set[str]] = {}
         for record in (each for each in records if each.kind == FORGET):
             for name in strings_in(record.body):
                 self._by_name.setdefault(name, set()).add(record.id)
+        if self._by_name:
+            self._follow_edits(records)
+
+    def _follow_edits(self, records: Sequence[Envelope]) -> None:
+        """An edit that crossed a forgetting gave the forgotten text a new id."""
+        survived = {(record.id, forgetting) for record in records for forgetting in record.after}
+        for mark in sorted((each for each in records if each.is_edit), key=lambda each: each.order):
+            old, new = mark.body["target"], text_at(mark.body, "data", "superseded_by")
+            if crossed := {each for each in self._by_name.get(old, ()) if (old, each) not in survived}:
+                self._by_name.setdefault(new, set()).update(crossed)
 
     def about(self, record: Envelope) -> list[str]:
         return sorted({each for name in (record.id, *record.sessions) for each in self._by_name.get(name, ())})

@@ -20,6 +20,8 @@ from cairn.core.session.host import Host
 from cairn.core.session.workspace import Workspace
 from cairn.core.tasks import carried
 from cairn.stores.ledger import holders, transfer
+from cairn.stores.ledger.store import Ledger
+from cairn.upkeep import erase
 from cairn.upkeep.sync.folder import SyncFolder
 from cairn.upkeep.sync.space import Space
 
@@ -76,11 +78,13 @@ def forgetting(workspace: Workspace, session: str = "", *, personal: bool = Fals
     is_on = bool(workspace.settings["sync_folder"])
     if is_on:  # so that it also erases what only the folder has yet
         relaunch.start_detached("--sync", quiet=True, patience=_FORGET_PATIENCE)
-    erased = []
-    for ledger in (each for each in ledgers if Space(workspace, each).last_name):
+    erased: list[tuple[Ledger, set[str], set[str]]] = []
+    for ledger in (each for each in ledgers if Space(workspace, each).has_travelled):
         rows = [] if session else [row for _, row in transfer.rows(ledger)]
         sessions = {session} if session else set() if personal else _real_sessions(workspace)
         erased.append((ledger, sessions, {row.id for row in rows if row.origin.session not in sessions}))
+    for ledger, names in () if session else erase.in_other_scopes(workspace, personal=personal):
+        erased += [(ledger, set(), names)] * Space(workspace, ledger).has_travelled
     with ExitStack() as held:
         with suppress(TimeoutError):  # a folder that hangs must not keep the user from erasing
             held.enter_context(files.Lock(paths.SYNC_LOCK(), _FORGET_PATIENCE) if erased else nullcontext())
@@ -106,7 +110,7 @@ def _exchange_all(workspace: Workspace, folder: SyncFolder, hosts: Sequence[Host
             space = Space(each, each.ledger)
             is_wanted = each.settings["enabled"] and each.settings["sync"]
             name = _name_of(known, space.last_name) if is_wanted else ""
-            sent, received = space.exchange(folder, name, hosts) if name else (0, 0)
+            sent, received = space.exchange(folder, name, hosts)
             if received and known.clone and each.ledger.sessions():
                 known.register()
             why = tr("it has neither a remote nor a commit to be known by") if is_wanted else tr("it is switched off")

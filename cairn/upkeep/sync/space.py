@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -46,6 +46,15 @@ class Space:
     def last_name(self) -> str:
         return jsondata.text_at(files.read_object(self._signature_path), "name")
 
+    @property
+    def former_names(self) -> list[str]:
+        """From before a change of remote. A home that has not made it goes on using them."""
+        return strings_in(files.read_object(self._signature_path).get("former"))
+
+    @property
+    def has_travelled(self) -> bool:
+        return bool(self.last_name or self.former_names)
+
     def note_forgetting(self, sessions: set[str], rows: set[str]) -> None:
         """Call it once they are erased here."""
         stored = files.read_object(self._path)
@@ -57,26 +66,43 @@ class Space:
         self._store({"known": known, "forgettings": [*stored.get("forgettings", ()), forgetting.as_json()]})
 
     def exchange(self, folder: SyncFolder, name: str, hosts: Sequence[Host]) -> tuple[int, int]:
-        """Returns how many records were sent, and how many received. A project that gets a remote changes its name."""
-        former = self.last_name
-        if former not in ("", name):
-            self.exchange(folder, former, hosts)
-            moved = self._exchange(folder, name, hosts)
-            folder.write(former, [], folder.segments(former))  # or no forgetting would reach those files
-            return moved
-        return self._exchange(folder, name, hosts)
+        """Returns how many records were sent, and how many received. A project that gets a remote changes its name.
+
+        Without a name, as for a project that is switched off, only what was forgotten is taken out of the folder.
+        """
+        last = self.last_name
+        is_renamed = bool(name) and last not in ("", name)
+        if is_renamed:
+            self._exchange(folder, last, hosts)
+        sent, received = self._exchange(folder, name, hosts) if name else (0, 0)
+        if is_renamed:
+            folder.write(last, [], folder.segments(last))
+        for other in {last, *self.former_names} - {"", name}:
+            sent += self._send_forgettings(folder, other)
+        return sent, received
+
+    def _send_forgettings(self, folder: SyncFolder, name: str) -> int:
+        if not (forgettings := _envelopes(files.read_object(self._path).get("forgettings", ()))):
+            return 0
+        segments = folder.segments(name)
+        theirs = {each.path: _envelopes(each.records) for each in segments}
+        arrived = [record for each in segments if each.is_whole for record in theirs[each.path]]
+        return _send(folder, name, records.merged(forgettings + arrived), segments, theirs) if segments else 0
 
     def _exchange(self, folder: SyncFolder, name: str, hosts: Sequence[Host]) -> tuple[int, int]:
         if not self._is_personal:
             history_sync.catch_up(self._workspace)
-        signature = {"name": name, "checksum": digest(str([self._state_here(), folder.listing(name)]))}
+        former = sorted({self.last_name, *self.former_names} - {"", name})
+        signature = {
+            "name": name,
+            "former": former,
+            "checksum": digest(str([self._state_here(), folder.listing(name)])),
+        }
         if files.read_object(self._signature_path) == signature:
             return 0, 0
         segments = folder.segments(name)
-        theirs = {
-            each.path: [*filter(self._belongs, filter(None, map(records.read, each.records)))] for each in segments
-        }
-        arrived = [record for found in theirs.values() for record in found]
+        theirs = {each.path: [*filter(self._belongs, _envelopes(each.records))] for each in segments}
+        arrived = [record for each in segments if each.is_whole for record in theirs[each.path]]
         self._give_way(arrived)
         own = self._own()
         merged = records.merged(own + arrived)
@@ -126,7 +152,7 @@ class Space:
     def _own(self) -> list[Envelope]:
         """All that this home has. What is new gets its numbers before anything is merged."""
         stored = files.read_object(self._path)
-        known, found = stored.get("known", {}), list(filter(None, map(records.read, stored.get("forgettings", ()))))
+        known, found = stored.get("known", {}), _envelopes(stored.get("forgettings", ()))
         forgettings, last = Forgettings(found), max((numbers[0] for numbers in known.values()), default=0)
         statements: dict[str, list[str]] = {}
         for record in self._here():
@@ -158,7 +184,8 @@ class Space:
             here = [each for each in task.sittings if each.transcript]
             last = max(here, key=lambda each: each.active, default=None)
             if last and found.get(last.session, {}).get("active") != last.active:
-                sessions, text = [each.session for each in here], resume.where_it_stands(workspace, task)
+                text = resume.where_it_stands(workspace, task)
+                sessions = [each.session for each in task.sittings]  # the title may be another machine's
                 work = carried.Carried(
                     last.session,
                     sessions,
@@ -196,7 +223,7 @@ class Space:
         erase.forget_beside_ledger(self._workspace, hosts, sessions, entries, everywhere=self._is_personal)
         erasure.erase_beside(self._ledger, set(strings_in(forgettings)))
         for warning in erase.out_of_reach(self._workspace):
-            errors.leave_notice(paths.ledger(), tr("Something was forgotten on another machine.") + f" {warning}")
+            errors.keep_notice(paths.ledger(), tr("Something was forgotten on another machine.") + f" {warning}")
 
     def _tell_sessions(self, ended: set[str]) -> None:
         """Rows may have come in before a session's bookmark, so it looks at all that it was not given."""
@@ -216,6 +243,10 @@ def _worth_carrying(tasks: Iterator[Task]) -> list[Task]:
     """One that is done takes the place of none that is unfinished."""
     watched = [task for task in islice(tasks, _MOST_CONSIDERED) if not task.is_headless]
     return sorted(watched, key=lambda task: task.state == State.DONE)[:_RECENT_TASKS]
+
+
+def _envelopes(found: Iterable[dict[str, Any]]) -> list[Envelope]:
+    return list(filter(None, map(records.read, found)))
 
 
 def _key(record: Envelope) -> tuple[str, int, int, int]:
@@ -270,13 +301,19 @@ def _send(
         is_changed = record.id not in holding or holding[record.id].checksum != record.checksum
         return forgettings.erase(record) or (record.kind == ROW and is_changed)
 
-    there = {_key(record) for found in theirs.values() for record in found}
-    lacking = sum(_key(record) not in there for record in merged)
-    small = [each for each in segments if each.size < _SMALL]
-    replaced = [each for each in segments if any(map(is_outdated, theirs[each.path]))]
+    whole = [each for each in segments if each.is_whole]
+    there = {_key(record) for each in whole for record in theirs[each.path]}
+    lacking = [record for record in merged if _key(record) not in there]
+    small = [each for each in whole if each.size < _SMALL]
+    replaced = [each for each in whole if any(map(is_outdated, theirs[each.path]))]
+    # A line that is cut short may hold forgotten text too. The file's home sends the rest again.
+    is_new = any(record.kind == FORGET for record in lacking)
+    replaced += [
+        each for each in segments if not each.is_whole and (is_new or any(map(forgettings.erase, theirs[each.path])))
+    ]
     if lacking or replaced or len(small) > _MOST_SMALL:
         replaced += [each for each in small if each.home == home_id() or len(small) > _MOST_SMALL]
         gone = {each.path for each in replaced}
-        staying = {_key(record) for path in theirs.keys() - gone for record in theirs[path]}
+        staying = {_key(record) for each in whole if each.path not in gone for record in theirs[each.path]}
         folder.write(name, [record.as_json() for record in merged if _key(record) not in staying], replaced)
-    return lacking
+    return len(lacking)

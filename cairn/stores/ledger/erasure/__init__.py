@@ -59,6 +59,12 @@ def erase(ledger: Ledger, session: str = "") -> None:
         transfer.replace(ledger, remaining)
 
 
+def erase_entries(ledger: Ledger, ids: set[str]) -> None:
+    erase_beside(ledger, ids)
+    with ledger.deleting():
+        transfer.replace(ledger, [row for _, row in transfer.rows(ledger) if ids.isdisjoint((row.id, row.target))])
+
+
 def erase_beside(ledger: Ledger, names: set[str]) -> None:
     """Takes the sessions and rows of those ids out of the files that were set aside. The ledger stays as it is."""
 
