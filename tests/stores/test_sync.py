@@ -185,10 +185,11 @@ def remains(users, word=b"zeppelin"):
 
 def test_a_forgotten_title_leaves_the_task_that_another_home_went_on_with(homes):
     laptop, desktop = homes
-    work(laptop, "s1", "Mend the zeppelin")
+    work(laptop, "s1", "Mend it")
+    laptop.handoff("# The zeppelin\n## Next steps\n- Paint it")
     sync(laptop, desktop)
     log = begin(desktop, "d1", "Carry on")
-    resumed(desktop, "d1", "s1")
+    assert "The zeppelin" in resumed(desktop, "d1")
     log.typed("Now paint it").said("Painted.")
     desktop.hook("stop", "d1")
     sync(desktop, laptop)

@@ -59,8 +59,10 @@ class Act:
 
     def changes_files(self) -> bool:
         """Whether it plainly changes any of the project's own."""
-        from cairn.base.shell.writes import TOOLS_FOLDERS
+        from cairn.base.shell.writes import TOOLS_FOLDERS, changes_unnamed
 
+        if any(changes_unnamed(each.words) and self._root_of(each.folder) for each in self._invocations):
+            return True
         return any(set(target.names).isdisjoint(TOOLS_FOLDERS) for target in self._targets())
 
     def opens_shell(self) -> bool:
