@@ -80,6 +80,7 @@ def log(user, monkeypatch):
         ("cd . && make check 2>&1 &&\n git add -A && git commit -m \"$(cat <<'EOF'\nx\nEOF\n)\"", True),
         ("(cd api && make check) && git commit", True),
         ("set -o pipefail; make check | tail -5 && git commit", True),
+        ("set -o pipefail; make check 2>&1 | tee check.log && git apply --cached a && git commit", True),
         ("make check | tail -5 && git commit", False),
         ("make check; git commit", False),
         ("make check || git commit", False),

@@ -158,6 +158,10 @@ def test_a_push_that_names_no_branch_sends_the_current_one(user):
     always = ["git checkout live && git merge a && git push", "git switch live; git push origin HEAD", "git push --all"]
     others = ["git push --tags", "git push origin a", "git switch -c a && git push", "git push fork"]
     others += ["git checkout -b a live && git push", "git switch -c a live; git push", "git checkout - && git push"]
+    others += ["git switch live && gh pr checkout 12 && git push", "git switch live && cd ../w && git push"]
+    pushes += ["git -C ../docs checkout live && git push", "git checkout -p live && git push"]
+    (user.project / "a").touch()
+    others += ["git switch a && git push"]
     for branch, stopped in (("live", pushes + always), ("topic", always)):
         user.git("checkout", "-b", branch)
         scripts = pushes + always + others

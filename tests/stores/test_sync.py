@@ -194,8 +194,9 @@ def test_a_forgotten_title_leaves_the_task_that_another_home_went_on_with(homes)
     desktop.hook("stop", "d1")
     sync(desktop, laptop)
     forget(laptop, "--session", "s1")
-    sync(laptop, desktop, desktop, laptop)
-    assert not remains(homes) and "Now paint it" in laptop.run("resume").stdout
+    assert "Now paint it" in laptop.run("resume").stdout  # though the desktop may never sync again
+    sync(laptop, desktop)
+    assert not remains(homes)
 
 
 @pytest.mark.parametrize("change", ["remote", "remote of one clone", "sync", "enabled"])
@@ -255,6 +256,41 @@ def test_an_edit_that_crosses_a_forgetting_brings_nothing_back(homes, scope):
     forget(laptop, scope)
     sync(desktop, laptop, desktop)
     assert rules(laptop) == rules(desktop) == [] and not remains(homes)
+
+
+def test_forgetting_a_project_spares_what_others_have_under_its_former_remote(homes):
+    laptop, desktop = homes
+    work(laptop, "s1", "Mend the zeppelin")
+    work(desktop, "d1", "Paint the barge")
+    desktop.run("rule", "add", "Be brief")
+    sync(laptop, desktop, laptop)
+    laptop.git("remote", "set-url", "origin", "git@example.com:me/other.git")
+    sync(laptop, desktop)
+    forget(laptop, "--project")
+    sync(laptop, desktop, laptop)
+    assert not remains(homes) and list(tasks(desktop)) == ["Paint the barge"] and len(rules(desktop)) == 1
+
+
+def test_forgetting_a_scope_spares_what_another_home_made_of_a_rule_in_the_other(homes):
+    laptop, desktop = homes
+    rule = laptop.json("rule", "add", "Never push")["id"]
+    sync(laptop, desktop)
+    desktop.run("edit", rule, "--text", "Do not push")
+    laptop.run("edit", rule, "--scope", "personal")
+    forget(laptop, "--personal")
+    sync(desktop, laptop, desktop)
+    assert rules(laptop) == rules(desktop) and [each[1] for each in rules(laptop)] == ["Do not push"]
+
+
+def test_forgetting_spares_an_unrelated_file_that_is_still_arriving(homes, tmp_path):
+    laptop, container = homes[0], home(tmp_path, "container", tmp_path / "mounted")
+    work(laptop, "s1", "Mend the zeppelin")
+    container.run("rule", "add", "Never drop tables")
+    sync(laptop, container)
+    ((path, content),) = [each for each in files_of(container.folder).items() if b"tables" in each[1]]
+    (arriving := laptop.folder / path.relative_to(container.folder)).write_bytes(content[:-40])
+    forget(laptop, "--session", "s1")
+    assert arriving.exists()
 
 
 def test_one_lift_ends_a_rule_that_two_homes_stated_alike(homes):

@@ -24,6 +24,11 @@ def passed_if_it_did(script: str, commands: list[Simple]) -> list[int]:
     return _passed_up_to(commands, len(commands) - 1)
 
 
+def after_pipeline(commands: list[Simple], place: int) -> int:
+    """The place of the first command that starts only once the one at that place has ended."""
+    return next((later for later in range(place + 1, len(commands)) if commands[later].joined_by != "|"), len(commands))
+
+
 def _passed_up_to(commands: list[Simple], place: int) -> list[int]:
     """A pipeline's result is that of its last command, unless the script has set `pipefail`."""
     has_pipefail = any(each.words[:1] == ["set"] and "pipefail" in each.words for each in commands[:place])

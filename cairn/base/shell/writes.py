@@ -69,7 +69,11 @@ def changes_unnamed(words: list[str]) -> bool:
     """Whether it applies a patch or formats a package, and so changes files that it need not name."""
     first = [*words[:1], *operands(words)[:1]]
     is_changing = first[:1] == ["patch"] or first in (["git", "apply"], ["cargo", "fmt"], ["go", "fmt"])
-    return is_changing and not programs.only_pretends(words) and not {*_ONLY_CHECKING, "--stat"} & set(words)
+    return (
+        is_changing
+        and not programs.only_pretends(words)
+        and not {*_ONLY_CHECKING, "--stat", "--numstat", "--cached"} & set(words)
+    )
 
 
 def walk(folder: str) -> Iterator[str]:

@@ -13,7 +13,8 @@ A marker has one test on each line, and the launcher skips Python only if it rea
     sign GLOB       …and there is work if it fits
     idle
 
-Every change of the session's record, and every new rule, removes the marker.
+Every change of the session's record, and every new rule, removes the marker. Markers outlive an update, so a test
+that a release has written must keep its meaning.
 """
 
 from __future__ import annotations

@@ -79,11 +79,13 @@ class Act:
 
     def _pushes(self) -> Iterator[tuple[list[str], str]]:
         """Each `git push` with the branch that is checked out by then."""
-        switched = ""
-        for invocation in self._invocations:
-            switched = _switched_to(invocation.words, invocation.folder) or switched
-            if programs.git_subcommand(invocation.words) == "push":
-                yield invocation.words, switched or of_session(invocation.folder).branch
+        switched: dict[str, str] = {}  # by checkout
+        for each in self._invocations:
+            checkout = files.nearest_with(".git", each.folder) if os.path.isdir(each.folder) else each.folder
+            if branch := _switched_to(each.words, each.folder):
+                switched[checkout] = branch
+            elif programs.git_subcommand(each.words) == "push":
+                yield each.words, switched.get(checkout) or of_session(each.folder).branch
 
     def _changes(self, paths: list[str]) -> str:
         if not paths or not self._targets():
@@ -138,14 +140,16 @@ class Act:
 def _switched_to(words: list[str], folder: str) -> str:
     """The branch that a command checks out, `-` if that is not known, and nothing if it stays."""
     if programs.git_subcommand(words) not in ("checkout", "switch"):
-        return ""
+        return "-" if words[:3] == ["gh", "pr", "checkout"] else ""
     subcommand, *names = programs.operands(words)
     arguments = words[words.index(subcommand) :]
     if made := [name for option, name in zip(arguments, arguments[1:]) if option in _NEW_BRANCH]:
         return made[-1]
-    if subcommand == "checkout" and ("--" in words or names[1:] or names[:1] == ["."]):
-        return ""
-    return "" if names and os.path.isfile(os.path.join(folder, names[0])) else "".join(names[:1]) or "-"
+    name = "".join(names[:1])
+    is_about_files = (
+        {"--", "-p", "--patch", "."} & set(words) or names[1:] or os.path.isfile(os.path.join(folder, name))
+    )
+    return "" if subcommand == "checkout" and is_about_files else name or "-"
 
 
 def why_no_shell() -> str:

@@ -6,6 +6,7 @@ import time
 
 from cairn.base.plumbing import files
 from cairn.base.shell import chains
+from cairn.base.shell.parser import Simple
 from cairn.core.rules.act import Act
 from cairn.core.session import history_sync
 from cairn.core.session.host import Call
@@ -42,14 +43,16 @@ def _is_chained(workspace: Workspace, call: Call, rule: Rule, check: str) -> boo
     acts = [_act(workspace, call, each.source) for each in commands]
     acting = [place for place, act in enumerate(acts) if act.matches(rule)]
     return bool(acting) and all(
-        _ends_checked(acts[:place], chains.passed_before(commands, place), check) for place in acting
+        _ends_checked(commands, acts[:place], chains.passed_before(commands, place), check) for place in acting
     )
 
 
-def _ends_checked(acts: list[Act], passed: list[int], check: str) -> bool:
+def _ends_checked(commands: list[Simple], acts: list[Act], passed: list[int], check: str) -> bool:
     """Whether the check is among the commands that have `passed`, and none after it changes a file."""
     checked = [place for place in passed if acts[place].runs(check)]
-    return bool(checked) and not any(act.changes_files() for act in acts[max(checked) + 1 :])
+    return bool(checked) and not any(
+        act.changes_files() for act in acts[chains.after_pipeline(commands, max(checked)) :]
+    )
 
 
 def _has_passed(workspace: Workspace, call: Call, events: list[Event], check: str) -> bool:
@@ -64,7 +67,7 @@ def _has_passed(workspace: Workspace, call: Call, events: list[Event], check: st
                 commands = chains.commands_of(event.text, event.shell)
                 passed = chains.passed_if_it_did(event.text, commands) if event.exit_code == 0 else []
                 acts = [_act(workspace, call, each.source, event.folder) for each in commands]
-                return _ends_checked(acts, passed, check)
+                return _ends_checked(commands, acts, passed, check)
             if act.changes_files():
                 return False
     return False

@@ -31,6 +31,7 @@ class Segment:
     home: str
     size: int
     records: list[dict[str, Any]]
+    checksum: str  # of the whole file, by its header
     is_whole: bool  # otherwise it has arrived in part, or was changed, and nothing is taken from it
 
 
@@ -70,11 +71,8 @@ class SyncFolder:
                 self.newer.append(path)
             else:
                 records = [jsondata.load_object(line.encode(errors="replace")) for line in lines]
-                found.append(
-                    Segment(
-                        path, jsondata.text_at(header, "home"), size, records, header.get("sha256") == _checksum(lines)
-                    )
-                )
+                home, checksum = (jsondata.text_at(header, name) for name in ("home", "sha256"))
+                found.append(Segment(path, home, size, records, checksum, checksum == _checksum(lines)))
         return found
 
     def write(self, space: str, records: list[dict[str, Any]], replaced: list[Segment]) -> None:

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 ROW = "row"  # of the ledger, as an export has it
 LINE = "line"  # of the journal of tasks
 WORK = "work"  # where a task stands, as `core/tasks/carried.py` has it
-FORGET = "forget"  # the `sessions` and the `rows` that the user erased
+FORGET = "forget"  # the `sessions` and the `rows` that the user erased, and perhaps one of these two flags
+IN_ANY_PROJECT = "in_any_project"  # also under the project's former names, where others may have made it their own
+NOT_THEIR_EDITS = "not_their_edits"  # what another home has made of those rows is a rule of its own
 _LIFTS = ("end", "archive")
 _ERASED = "\0"  # stands for the session of a row that is forgotten
 
@@ -86,10 +88,11 @@ class Forgettings:
 
     def _follow_edits(self, records: Sequence[Envelope]) -> None:
         """An edit that crossed a forgetting gave the forgotten text a new id."""
+        narrow = {record.id for record in records if record.kind == FORGET and record.body.get(NOT_THEIR_EDITS)}
         survived = {(record.id, forgetting) for record in records for forgetting in record.after}
         for mark in sorted((each for each in records if each.is_edit), key=lambda each: each.order):
             old, new = mark.body["target"], text_at(mark.body, "data", "superseded_by")
-            if crossed := {each for each in self._by_name.get(old, ()) if (old, each) not in survived}:
+            if crossed := {each for each in self._by_name.get(old, ()) if (old, each) not in survived} - narrow:
                 self._by_name.setdefault(new, set()).update(crossed)
 
     def about(self, record: Envelope) -> list[str]:

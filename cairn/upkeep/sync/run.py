@@ -23,6 +23,7 @@ from cairn.stores.ledger import holders, transfer
 from cairn.stores.ledger.store import Ledger
 from cairn.upkeep import erase
 from cairn.upkeep.sync.folder import SyncFolder
+from cairn.upkeep.sync.records import IN_ANY_PROJECT, NOT_THEIR_EDITS
 from cairn.upkeep.sync.space import Space
 
 _PERSONAL = "personal"
@@ -74,25 +75,36 @@ def status() -> dict[str, Any]:
 @contextmanager
 def forgetting(workspace: Workspace, session: str = "", *, personal: bool = False) -> Iterator[None]:
     """Around the erasing of a session, of the personal rules, or else of the project."""
-    ledgers = [workspace.ledger.personal] * bool(session or personal) + [workspace.ledger] * (not personal)
     is_on = bool(workspace.settings["sync_folder"])
     if is_on:  # so that it also erases what only the folder has yet
         relaunch.start_detached("--sync", quiet=True, patience=_FORGET_PATIENCE)
-    erased: list[tuple[Ledger, set[str], set[str]]] = []
-    for ledger in (each for each in ledgers if Space(workspace, each).has_travelled):
-        rows = [] if session else [row for _, row in transfer.rows(ledger)]
-        sessions = {session} if session else set() if personal else _real_sessions(workspace)
-        erased.append((ledger, sessions, {row.id for row in rows if row.origin.session not in sessions}))
-    for ledger, names in () if session else erase.in_other_scopes(workspace, personal=personal):
-        erased += [(ledger, set(), names)] * Space(workspace, ledger).has_travelled
+    spaces = ((Space(workspace, ledger), body) for ledger, body in _forgettings(workspace, session, personal))
+    erased = [(space, body) for space, body in spaces if space.has_travelled]
     with ExitStack() as held:
         with suppress(TimeoutError):  # a folder that hangs must not keep the user from erasing
             held.enter_context(files.Lock(paths.SYNC_LOCK(), _FORGET_PATIENCE) if erased else nullcontext())
         yield
-        for ledger, sessions, names in erased:
-            Space(workspace, ledger).note_forgetting(sessions, names)
+        for space, body in erased:
+            space.note_forgetting(body)
     if is_on and erased:
         relaunch.start_detached("--sync", quiet=True, patience=_FORGET_PATIENCE)
+
+
+def _forgettings(workspace: Workspace, session: str, personal: bool) -> Iterator[tuple[Ledger, dict[str, Any]]]:
+    """What the other homes are to erase, and from which ledger."""
+    if session:
+        for ledger in (workspace.ledger.personal, workspace.ledger):
+            yield ledger, {"sessions": [session], IN_ANY_PROJECT: True}
+        return
+    ledger = workspace.ledger.personal if personal else workspace.ledger
+    sessions = set() if personal else _real_sessions(workspace)
+    rows = [row.id for _, row in transfer.rows(ledger) if row.origin.session not in sessions]
+    own = sessions & {each.session for each in workspace.stored_history.transcripts()}
+    yield ledger, {"sessions": sorted(sessions - own), "rows": sorted(rows)}
+    if own:
+        yield ledger, {"sessions": sorted(own), IN_ANY_PROJECT: True}
+    for other, earlier in erase.in_other_scopes(workspace, personal=personal):
+        yield other, {"rows": sorted(earlier), NOT_THEIR_EDITS: True}
 
 
 def _real_sessions(workspace: Workspace) -> set[str]:

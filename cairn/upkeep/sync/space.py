@@ -17,7 +17,7 @@ from cairn.core import resume
 from cairn.core.session import history_sync, outbox, recent, state
 from cairn.core.session.host import Host
 from cairn.core.session.workspace import Workspace
-from cairn.core.tasks import carried
+from cairn.core.tasks import carried, titles
 from cairn.core.tasks.catalogue import Catalogue, State, Task
 from cairn.stores.ledger import erasure, exchange, fold, holders, seal, transfer
 from cairn.stores.ledger.entry import Scope
@@ -55,14 +55,12 @@ class Space:
     def has_travelled(self) -> bool:
         return bool(self.last_name or self.former_names)
 
-    def note_forgetting(self, sessions: set[str], rows: set[str]) -> None:
-        """Call it once they are erased here."""
+    def note_forgetting(self, body: dict[str, Any]) -> None:
+        """Call it once what that names is erased here."""
         stored = files.read_object(self._path)
         kept = {row.id for _, row in transfer.rows(self._ledger)}
         known = {name: numbers for name, numbers in stored.get("known", {}).items() if name in kept or ":" in name}
-        forgetting = Envelope(
-            f"forget:{os.urandom(8).hex()}", FORGET, {"sessions": sorted(sessions), "rows": sorted(rows)}
-        )
+        forgetting = Envelope(f"forget:{os.urandom(8).hex()}", FORGET, body)
         self._store({"known": known, "forgettings": [*stored.get("forgettings", ()), forgetting.as_json()]})
 
     def exchange(self, folder: SyncFolder, name: str, hosts: Sequence[Host]) -> tuple[int, int]:
@@ -78,11 +76,12 @@ class Space:
         if is_renamed:
             folder.write(last, [], folder.segments(last))
         for other in {last, *self.former_names} - {"", name}:
-            sent += self._send_forgettings(folder, other)
+            sent += self._send_forgettings(folder, other, is_former=bool(name) or other != last)
         return sent, received
 
-    def _send_forgettings(self, folder: SyncFolder, name: str) -> int:
-        if not (forgettings := _envelopes(files.read_object(self._path).get("forgettings", ()))):
+    def _send_forgettings(self, folder: SyncFolder, name: str, *, is_former: bool) -> int:
+        stored = _envelopes(files.read_object(self._path).get("forgettings", ()))
+        if not (forgettings := [each for each in stored if not is_former or each.body.get(records.IN_ANY_PROJECT)]):
             return 0
         segments = folder.segments(name)
         theirs = {each.path: _envelopes(each.records) for each in segments}
@@ -184,15 +183,14 @@ class Space:
             here = [each for each in task.sittings if each.transcript]
             last = max(here, key=lambda each: each.active, default=None)
             if last and found.get(last.session, {}).get("active") != last.active:
-                text = resume.where_it_stands(workspace, task)
-                sessions = [each.session for each in task.sittings]  # the title may be another machine's
+                sessions, text = [each.session for each in here], resume.where_it_stands(workspace, task)
                 work = carried.Carried(
                     last.session,
                     sessions,
                     last.host,
                     last.branch,
                     last.active,
-                    task.title,
+                    titles.of(workspace, here),  # another machine's words would outlast their forgetting
                     task.state,
                     text,
                     home_name(),
@@ -306,11 +304,11 @@ def _send(
     lacking = [record for record in merged if _key(record) not in there]
     small = [each for each in whole if each.size < _SMALL]
     replaced = [each for each in whole if any(map(is_outdated, theirs[each.path]))]
-    # A line that is cut short may hold forgotten text too. The file's home sends the rest again.
-    is_new = any(record.kind == FORGET for record in lacking)
-    replaced += [
-        each for each in segments if not each.is_whole and (is_new or any(map(forgettings.erase, theirs[each.path])))
-    ]
+    outdated = {each.checksum for each in replaced}
+    for part in (each for each in segments if not each.is_whole):  # its last line cannot be read, and may be the one
+        is_own = part.home == home_id() and any(record.kind == FORGET for record in merged)
+        if is_own or part.checksum in outdated or any(map(forgettings.erase, theirs[part.path])):
+            replaced.append(part)
     if lacking or replaced or len(small) > _MOST_SMALL:
         replaced += [each for each in small if each.home == home_id() or len(small) > _MOST_SMALL]
         gone = {each.path for each in replaced}
