@@ -99,6 +99,7 @@ TAKEN_OVER = Part(
     _S, "This session has taken over the task: its constraints bind you, and your next brief replaces this one."
 )
 GUARD_LEFT = Part(_S, "Tell the user that this rule of the former task no longer binds this session: {rule}")
+REOPENED = Part(_S, "Tell the user that the task was done, and is now open again with its rules.")
 NOT_TAKEN_OVER = Part(_S, "This brief is no longer current, so this session has not taken over its task.")
 TASK = Part(_S, "Cairn's task {id}: {title} ({facts})")
 WORK = Part(_S, "Where the work stands", share=20_000)

@@ -14,7 +14,7 @@ from cairn.core.inject.selection import Selection
 from cairn.core.inject.standing_work import StandingWork
 from cairn.core.session.host import Host
 from cairn.core.session.workspace import Workspace
-from cairn.core.tasks import finding
+from cairn.core.tasks import ending, finding
 from cairn.core.tasks.catalogue import Catalogue, State, Task
 from cairn.core.work import across_sessions, requests, sessions
 from cairn.stores.ledger.entry import Entry
@@ -97,7 +97,7 @@ class _Account:
         self._workspace = workspace
         self._task = task = meant.task
         self._brief = brief = meant.brief or (task.brief if task else None)
-        self._author = brief.session if brief else task.last.session if task else ""
+        self._author = workspace.ledger.author_of(brief) if brief else task.last.session if task else ""
         self._is_overtaken = False
         self.from_history: list[Section] = []
         errors.attempt("resume", self._read_history)
@@ -121,12 +121,17 @@ class _Account:
 
     def _read_history(self) -> None:
         workspace, history = self._workspace, self._workspace.readable_history
-        transcripts = [each.transcript for each in self._task.sittings if each.transcript] if self._task else []
-        if not (history and transcripts):
+        if not (history and (task := self._task)):
             return
-        since = sessions.since_brief(history, self._brief, transcripts)
+        stay_for = workspace.tasks.stay_for
+        stays = [(own, stay_for(each.session)) for each in task.sittings if (own := each.transcript or each.left)]
+        if not stays:
+            return
+        has_left = self._author in workspace.tasks.stand_ins  # so what it said after its brief may be another task's
+        transcripts = [each.transcript for each in task.sittings if each.transcript]
+        since = sessions.since_brief(history, None if has_left else self._brief, transcripts)
         self._is_overtaken = since.work_went_on
-        work = across_sessions.of_task(history, transcripts, workspace.tasks)
+        work = across_sessions.of_task(history, stays)
         standing = StandingWork(workspace, history, work, "", since.messages)
         self.from_history = [*standing.sections(), standing.last_words()]
 
@@ -135,11 +140,12 @@ class _Account:
         brief, tasks = self._brief, self._workspace.tasks
         if brief and not brief.is_current:
             return parts.NOT_TAKEN_OVER()
-        guarded = self._workspace.guards()
+        guarded, news = self._workspace.guards(), []
         try:
             if self._task and self._task.state == State.DONE:
-                tasks.mark(self._author, is_done=False)
+                ending.reopen(self._workspace, self._author)
                 self._task.look_again()
+                news.append(parts.REOPENED())
             tasks.join(
                 self._workspace.session, self._author, Why.RESUME, brief.id if brief else "", apart=self._has_own_work()
             )
@@ -151,7 +157,7 @@ class _Account:
             )
         kept = {rule.id for rule in self._workspace.guards()}
         left = [parts.GUARD_LEFT(rule=bullets.rule_line(rule)) for rule in guarded if rule.id not in kept]
-        return "\n".join([parts.TAKEN_OVER(), *left])
+        return "\n".join([parts.TAKEN_OVER(), *news, *left])
 
     def _has_own_work(self) -> bool:
         """Whether the caller has done more than ask for this task."""

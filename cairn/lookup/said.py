@@ -15,7 +15,7 @@ from cairn.lookup import paging
 from cairn.stores.history.event import Message, Via
 from cairn.stores.history.store import History
 
-_SHORTEST = 6  # characters; "yes" states no rule
+_SHORTEST = 6  # bytes; "yes" states no rule, but four Chinese characters can
 _LONGEST, _BEGINNING, _ENDING = 400, 240, 120
 _CODE = re.compile(r"```.*?(```|$)", re.DOTALL)
 _SHELLS_PAGE = 28_000  # Claude Code cuts a command's output at 30,000 characters
@@ -64,7 +64,7 @@ def _sessions(history: History, project: str) -> list[SessionWords]:
     kept: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for message in learning.typed_messages(history):
         text, session = _compact(message), names[message.transcript]
-        if len(text) >= _SHORTEST:
+        if size(text) >= _SHORTEST:
             if not saying[text.casefold()]:
                 kept[session].insert(0, (message.time, text))
             saying[text.casefold()].add(session)

@@ -8,13 +8,9 @@ from cairn.base.i18n import tr
 from cairn.core.inject.bullets import rule_line
 from cairn.core.rules import consent
 from cairn.core.session import outbox
-from cairn.core.session.state import Session
 from cairn.core.session.workspace import Workspace
-from cairn.core.tasks import finding
+from cairn.core.tasks import ending, finding
 from cairn.core.tasks.catalogue import Catalogue, State, Task
-from cairn.stores.ledger.rules.rule import Rule
-
-_MOST_TOLD = 20  # of a task's sessions
 
 
 def listed(workspace: Workspace, *, with_done: bool) -> list[Task]:
@@ -24,11 +20,10 @@ def listed(workspace: Workspace, *, with_done: bool) -> list[Task]:
 def finish(workspace: Workspace, name: str, quote: str | None) -> dict[str, Any]:
     """Its rules stop binding, so an agent needs the user's words if any of them has a guard."""
     session = session_of(workspace, name)
-    rules = _rules_of(workspace, session)
+    rules = ending.rules_of(workspace, session)
     guarded = [rule for rule in rules if rule.guard]
     said = consent.to_weaken(workspace, guarded, quote) if guarded and quote is not None else None
-    workspace.tasks.mark(session, is_done=True)
-    _tell_sessions(workspace, session, outbox.RELEASED, rules)
+    ending.finish(workspace, session)
     if quote is not None:
         outbox.post(workspace.caller, *((outbox.LIFTED, rule.id, said.words if said else "") for rule in guarded))
     ended = [tr("No longer in force: {rule}", rule=rule_line(rule)) for rule in rules]
@@ -37,10 +32,7 @@ def finish(workspace: Workspace, name: str, quote: str | None) -> dict[str, Any]
 
 def reopen(workspace: Workspace, name: str) -> dict[str, Any]:
     session = session_of(workspace, name)
-    before = {rule.id for rule in _rules_of(workspace, session)}
-    workspace.tasks.mark(session, is_done=False)
-    rules = [rule for rule in _rules_of(workspace, session) if rule.id not in before]
-    _tell_sessions(workspace, session, outbox.RESTORED, rules)
+    rules = ending.reopen(workspace, session)
     restored = [tr("In force again: {rule}", rule=rule_line(rule)) for rule in rules]
     return _outcome(workspace, session, tr("Open again:"), restored)
 
@@ -56,20 +48,6 @@ def session_of(workspace: Workspace, name: str) -> str:
     if not (meant and meant.task):
         raise finding.no_such_task(name)
     return meant.task.last.session
-
-
-def _rules_of(workspace: Workspace, session: str) -> list[Rule]:
-    """Without those that it only has because it may continue another task."""
-    own = set(workspace.tasks.sessions_of(workspace.tasks.member(session).task))
-    binding = workspace.ledger.rules_binding(session, is_home=True)
-    return [rule for rule in binding if rule.is_for_task and own & workspace.ledger.sessions_holding(rule)]
-
-
-def _tell_sessions(workspace: Workspace, session: str, what: str, rules: list[Rule]) -> None:
-    for member in workspace.tasks.members(session)[:_MOST_TOLD]:
-        other = Session(member.session)
-        if other.is_known and other.id != workspace.session:
-            outbox.post(other, *((what, rule.id) for rule in rules))
 
 
 def _outcome(workspace: Workspace, session: str, opening: str, details: list[str]) -> dict[str, Any]:

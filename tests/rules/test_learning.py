@@ -30,6 +30,12 @@ def test_said_has_each_of_the_users_messages_once_with_pastes_cut(user):
     assert "And keep the fix small.\n" in user.run("said").stdout
 
 
+def test_said_keeps_a_whole_sentence_of_few_characters(user):
+    past(user, "s1", "不要推送", "ok")
+    user.run("import")
+    assert messages(user.json("said")) == ["不要推送"]
+
+
 def test_said_is_paged_and_reads_other_projects_only_if_asked(user):
     wanted = [f"Message {number} " + "word " * 60 + "end" for number in range(300)]
     past(user, "s1", *wanted)

@@ -108,3 +108,38 @@ def test_a_clear_in_codex_takes_nothing_of_a_terminal_that_is_at_work(user):
     payload = Rollout(user, "c3").payload
     user.start("c3", "clear", **payload)
     assert user.denial("git push", "c3", **payload) and not user.denial("make deploy", "c3", **payload)
+
+
+def test_listing_does_not_join_a_session_whose_folder_changed_branch_under_it(user):
+    log = work(user, "s1", "Move the job queue")
+    guard(user, "s1")
+    work(user, "s2", "Fix the login")
+    user.git("checkout", "-b", "login")
+    user.hook("stop", "s2")
+    log.common["gitBranch"] = "login"
+    log.typed("Port the worker").said("Done.")
+    user.hook("stop", "s1")
+    assert len(user.json("task", "list")) == 2 and not user.denial("git push", "s2")
+
+
+def test_a_guard_that_was_set_after_its_task_was_done_binds_the_branch(user):
+    user.git("checkout", "-b", "queue")
+    work(user, "s1", "Move the job queue")
+    user.run("task", "done", user.json("task", "list")[0]["id"])
+    guard(user, "s1")
+    user.start("s2")
+    assert user.denial("git push", "s2")
+
+
+def test_a_decision_that_another_session_reversed_is_told_of_and_stays_reversed(user):
+    user.git("checkout", "-b", "queue")
+    work(user, "s1", "Set up the queue")
+    user.handoff("## Decisions\n- Queue jobs in Postgres")
+    old = user.entry("Queue jobs in Postgres")["id"]
+    work(user, "s2", "Use SQLite")
+    user.handoff(f"## Decisions\n- Queue jobs in SQLite\n## Discarded\n- [{old}]", "s2")
+    assert f"[{old}] no longer holds" in user.context("prompt", "s1", prompt="Go on")
+    user.handoff("## Decisions\n- Queue jobs in Postgres\n## Next steps\n- Port it")
+    assert user.texts("decision") == ["Queue jobs in SQLite"]
+    user.tool("decide", {"session_id": "s1", "text": "Queue jobs in Postgres"})
+    assert "Queue jobs in Postgres" in user.texts("decision")

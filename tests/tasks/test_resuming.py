@@ -1,8 +1,10 @@
 """`resume` finds the task that is meant, and gives all of it."""
 
+import time
+
 import pytest
 
-from tests.support.tasks import begin, guard, resumed, task_of, work
+from tests.support.tasks import begin, guard, resumed, task_of, tasks, work
 from tests.support.transcripts import Rollout
 from tests.support.user import BRIEF, LAUNCHER
 
@@ -123,3 +125,55 @@ def test_a_guard_has_its_task_even_without_a_history(user):
     guard(user, "s1")
     resumed(user, "s2", task_of(user, "s1")["id"])
     assert user.denial("git push", "s2")
+
+
+@pytest.fixture
+def turned(user):
+    """A session with a task, a guard and a handoff of its own has turned to an older task."""
+    work(user, "login", "Fix the login redirect")
+    log = work(user, "queue", "Move the job queue to Postgres", edited="queue.py")
+    guard(user, "queue")
+    user.handoff("# Job queue\n## Next steps\n- Port the worker", "queue")
+    user.left = task_of(user, "queue")["id"]
+    log.typed("Now carry on with the redirect")
+    time.sleep(0.01)  # records have whole milliseconds
+    resumed(user, "queue", "login")
+    time.sleep(0.01)
+    log.typed("Try the cookie path").edited("cookies.py").said("Done.")
+    user.hook("stop", "queue")
+    return user
+
+
+def test_a_task_outlasts_its_only_session_turning_to_another(turned):
+    assert {title: task["sessions"] for title, task in tasks(turned).items()} == {
+        "Fix the login redirect": ["login", "queue"],
+        "Job queue": ["queue"],
+    }
+    assert "worker" not in turned.run("resume", "login").stdout
+    begin(turned, "new", "Carry on with the job queue")
+    given = resumed(turned, "new", "job queue")
+    assert all(part in given for part in (turned.left, "Move the job queue", "Port the worker", "queue.py"))
+    assert "cookie" not in given and "redirect" not in given
+    assert turned.denial("git push", "new") and not turned.denial("git push", "login")
+
+
+def test_the_guard_that_a_session_has_left_behind_ends_with_its_own_task(turned):
+    assert "No longer" not in turned.run("task", "done", task_of(turned, "login")["id"]).stdout
+    assert turned.denial("git push", "queue") and len(turned.json("rule", "list")) == 1
+    assert "No longer in force" in turned.run("task", "done", turned.left).stdout
+    assert not turned.denial("git push", "queue") and turned.json("rule", "list") == []
+
+
+def test_a_session_can_return_to_the_task_that_it_left(turned):
+    assert TAKEN in resumed(turned, "queue", turned.left)
+    assert sorted(tasks(turned)) == ["Fix the login redirect", "Job queue"]
+    assert "cookies.py" in turned.run("resume", "login").stdout
+
+
+def test_resuming_a_finished_task_says_that_its_rules_are_back(three):
+    guard(three, "login")
+    three.run("task", "done", task_of(three, "login")["id"])
+    begin(three, "new", "Carry on")
+    assert "open again" in resumed(three, "new", "login")
+    assert "no longer holds" not in three.context("prompt", "login", prompt="Push it")
+    assert three.denial("git push", "login")

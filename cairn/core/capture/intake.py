@@ -54,11 +54,22 @@ def store(
         recorded = record()
     if not is_summary:
         errors.attempt("brief", lambda: BranchTasks(workspace).place(origin.session))
+    errors.attempt("brief", lambda: _tell_of_reversals(workspace, recorded, origin.session))
     if recorded.for_project:
         errors.attempt("brief", state.wake_all)  # so that open sessions hear of it at their next prompt
     if details.get("validation") in ("valid", "invalid"):
         validate_stored(workspace)
     return recorded
+
+
+def _tell_of_reversals(workspace: Workspace, recorded: Recorded, author: str) -> None:
+    """The other sessions that know a decision which the brief has ended would go on by it."""
+    for entry in filter(None, map(workspace.ledger.get, recorded.closed)):
+        if entry.kind == "decision" and not entry.is_current:
+            newer = workspace.ledger.get(entry.successor)
+            news = (outbox.CHANGED, newer.id if newer and newer.kind == "decision" else entry.id, entry.id)
+            for session in (each for each in outbox.readers_of(workspace, entry.id) if each.id != author):
+                outbox.post(session, news)
 
 
 def note_in_context(workspace: Workspace, recorded: Recorded) -> None:

@@ -58,6 +58,8 @@ def _for_agent(workspace: Workspace, kind: str, new_id: str, old_id: str = "") -
     if kind == outbox.MISCOPIED:
         slips = "; ".join(found.miscopies[:5]) if isinstance(found, Entry) else ""
         return "- " + tr("The brief miscopies a value. The session saw the one after the arrow: {slips}", slips=slips)
+    if kind == outbox.RELEASED and any(rule.id == new_id for rule in workspace.rules()):
+        return ""  # its task has been opened again since
     if kind == outbox.RELEASED or not (found.is_current if isinstance(found, Entry) else found.status == "current"):
         old = _entry_or_note(workspace, old_id) or found
         return "- " + tr("[{id}] no longer holds: {text}", id=old.id, text=_gist(old, 200))

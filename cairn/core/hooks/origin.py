@@ -6,14 +6,12 @@ import os
 import sys
 import time
 
-from cairn.base import paths
 from cairn.base.i18n import tr
 from cairn.core.session import outbox, recent
 from cairn.core.session.host import Call
 from cairn.core.session.state import Phase, Session
 from cairn.core.session.workspace import Workspace
 from cairn.core.tasks.on_branch import BranchTasks
-from cairn.stores.ledger.rules import guards
 from cairn.stores.ledger.tasks import Why
 
 CLEAR_WINDOW = 60  # seconds within which a session that ended by /clear is taken for the predecessor
@@ -93,8 +91,8 @@ def _join_as_new(workspace: Workspace, call: Call, branch: BranchTasks) -> None:
 
 def _is_finished(workspace: Workspace, branch: BranchTasks, session: str) -> bool:
     task = workspace.tasks.member(session).task
-    if workspace.tasks.done_at(task):  # unless the session has gone on, and has a new guard
-        return not guards.in_force(paths.ledger(), workspace.project.id, session, is_home=True)
+    if workspace.tasks.done_at(task):
+        return branch.is_called_done(session)
     return branch.is_over(task, workspace.project.worktree)
 
 

@@ -63,7 +63,7 @@ class NewSession:
         """A brief that nobody asked for is another task's, and is left to the list if a history describes that task."""
         if time.time() - brief.stated > _FRESH or (self._workspace.readable_history and not brief.was_asked_for):
             return False
-        task = self._catalogue.of_session(brief.session)
+        task = self._catalogue.of_session(self._workspace.ledger.author_of(brief))
         return bool(task and task.state != State.DONE) and from_history.is_last_thing_done(self._workspace, brief)
 
     def _own_task(self) -> list[Section]:
@@ -76,7 +76,7 @@ class NewSession:
         past = from_history.of_task(workspace, brief, watched, member.continues if was_cleared else "")
         opening = parts.CLEARED_TASK if was_cleared else parts.BRANCH_TASK
         self.opening += "\n" + opening(id=task.id, title=task.title, facts=task.facts(in_short=True))
-        author = brief.session if brief else workspace.session
+        author = workspace.ledger.author_of(brief) if brief else workspace.session
         # A plain summary is long, so it goes only to the session that directly follows it.
         with_prose = bool(brief and (brief.form == "brief" or task.last.session == brief.session))
         recorded = self._recorded(author, is_overtaken=past.overtakes_brief, with_prose=with_prose)

@@ -45,6 +45,7 @@ class Sitting:
     transcript: Transcript | None
     brief: Entry | None
     carried: Carried | None = None  # where this machine has no transcript of it
+    left: Transcript | None = None  # for a stand-in, that of the session which has gone on to another task
 
     @property
     def is_working(self) -> bool:
@@ -123,7 +124,9 @@ class Task:
             "worktree": self.last.worktree,
             "host": self.last.host,
             "time": clock.iso(self.last.active),
-            "sessions": [each.session for each in self.sittings],
+            "sessions": list(
+                dict.fromkeys(self._workspace.tasks.stay_for(each.session).session for each in self.sittings)
+            ),
             "brief": brief.id if brief else None,
         }
 
@@ -192,6 +195,7 @@ class Catalogue:
             found += [(newer, brief.session)] if brief.stated > since else []
         found += [(rule.stated, rule.session) for rule in self._guards_by() if rule.stated > since]
         found += [(each.active, each.session) for each in self._carried.values() if each.active > since]
+        found += [(stay.until, name) for name, stay in self._workspace.tasks.stand_ins.items() if stay.until > since]
         ordered = dict.fromkeys(session for _, session in sorted(found, key=lambda each: -each[0]))
         return [session for session in ordered if session != self._left_out]
 
@@ -214,16 +218,22 @@ class Catalogue:
     def _sitting(self, session: str) -> Sitting | None:
         if session == self._left_out:
             return None
-        history = self._workspace.readable_history
-        transcript = history.of_session(session) if history else None
-        brief = self._workspace.ledger.brief_of_session(session)
+        history, tasks = self._workspace.readable_history, self._workspace.tasks
+        stay = tasks.stay_for(session)
+        transcript = history.of_session(stay.session) if history else None
+        brief = self._workspace.ledger.brief_of_session(stay.session)
+        brief = brief if brief and stay.covers(brief.stated) else None
         if history and transcript and not history.first_requests(transcript, 1):
             transcript = None
         if not transcript and (work := self._carried.get(session)):
             return Sitting(session, work.host, "", work.branch, min(work.active, time.time()), None, brief, work)
-        source = transcript or brief or next(iter(self._guards_by(session)), None)
+        source = transcript or brief or next(iter(self._guards_by(stay.session)), None)
         if not source:
             return None
+        if stay.session != session:
+            claim = tasks.claim_of(stay.task)
+            branch = claim.branch if claim else ""
+            return Sitting(session, source.host, source.worktree, branch, stay.until, None, brief, left=transcript)
         stated = brief or (source if isinstance(source, Entry) else None)
         active = max(transcript.active if transcript else 0, min(stated.stated, time.time()) if stated else 0)
         return Sitting(session, source.host, source.worktree, source.branch, active, transcript, brief)

@@ -57,7 +57,7 @@ def by_id_alone(workspace: Workspace, catalogue: Catalogue, name: str) -> Meant 
         brief = by_id.entry(workspace, name)
         if brief.kind != "brief":
             raise CairnError(tr("{id} is not a brief. It came with brief {brief}.", id=brief.id, brief=brief.brief))
-        return Meant(catalogue.of_session(brief.session), brief)
+        return Meant(catalogue.of_session(workspace.ledger.author_of(brief)), brief)
     return None
 
 
@@ -70,7 +70,8 @@ def unnamed(workspace: Workspace, catalogue: Catalogue) -> Meant:
     handoff = workspace.last_brief()
     if handoff and handoff.is_handoff and sessions.is_last_thing_done(workspace, handoff):
         own_choice = workspace.tasks.member(workspace.session).brief
-        if (task := catalogue.of_session(handoff.session)) and task.state != State.DONE and not own_choice:
+        task = catalogue.of_session(workspace.ledger.author_of(handoff))
+        if task and task.state != State.DONE and not own_choice:
             return Meant(task)
     if own := catalogue.of_session(workspace.session):
         return Meant(own)

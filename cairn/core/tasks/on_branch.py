@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import time
 
-from cairn.base import errors, project
+from cairn.base import errors, paths, project
 from cairn.base.project import branches
 from cairn.base.project.endings import Branches
 from cairn.core.session import history_sync
+from cairn.core.session.state import Session
 from cairn.core.session.workspace import Workspace
 from cairn.core.tasks import carried
 from cairn.stores.ledger import holders
+from cairn.stores.ledger.rules import guards
 from cairn.stores.ledger.tasks import Claim, Why
 
 _JUST_NOW = 3600  # seconds from a session's last activity to a branch that still counts as made from its work
@@ -33,9 +35,16 @@ class BranchTasks:
     def standing_claim(self) -> Claim | None:
         """That of the unfinished task which has the checkout's branch."""
         claim = self._tasks.claim_on(self._project.branch_names()) if self.is_on_topic else None
-        if not claim or self._tasks.done_at(claim.task) or self._has_ended(claim, self._project):
+        if not claim or self.is_called_done(self._tasks.last_to_join(claim.task)):
             return None
-        return claim
+        return None if self._has_ended(claim, self._project) else claim
+
+    def is_called_done(self, session: str) -> bool:
+        """Whether the user has said that its task is done, unless it has gone on, and has a new guard."""
+        if not self._tasks.done_at(self._tasks.member(session).task):
+            return False
+        in_force = guards.in_force(paths.ledger(), self._project.id, session, is_home=True, with_uncertain=False)
+        return not any(rule.is_for_task for rule in in_force)
 
     def join(self) -> None:
         """For a session that starts, and continues no other."""
@@ -91,10 +100,10 @@ class BranchTasks:
                 session, branch = transcript.session, transcript.branch
                 if not is_topic(branch) or self._tasks.knows(session) or session == self._workspace.session:
                     continue
-                if claim := self._tasks.claim_on({branch: float("inf")}):
-                    self._tasks.join(session, self._tasks.last_to_join(claim.task), Why.BRANCH)
-                else:
+                if not (claim := self._tasks.claim_on({branch: float("inf")})):
                     self._tasks.claim(session, branch, began=0)
+                elif not (claim.began and Session(session).is_known):  # else its folder changed branch under it
+                    self._tasks.join(session, self._tasks.last_to_join(claim.task), Why.BRANCH)
 
     def _read_up(self) -> None:
         history_sync.others(self._workspace, history_sync.AT_START)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     class Titled(Protocol):
         transcript: Transcript | None
+        left: Transcript | None
         brief: Entry | None
         carried: Carried | None
 
@@ -45,7 +46,7 @@ def of_host(workspace: Workspace, transcript: Transcript) -> Titles:
 
 def _candidates(workspace: Workspace, sittings: Sequence[Titled]) -> Iterator[str]:
     ends = [*sittings[:_LOOKED_AT], *sittings[_LOOKED_AT:][-_LOOKED_AT:]]
-    transcripts = [each.transcript for each in ends if each.transcript]
+    transcripts = [transcript for each in ends if (transcript := each.transcript or each.left)]
     given = [of_host(workspace, transcript) for transcript in transcripts]
     yield from (each.by_user for each in reversed(given))
     yield from (each.carried.title for each in sittings[:1] if each.carried)

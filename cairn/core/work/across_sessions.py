@@ -23,26 +23,24 @@ from cairn.stores.history.event import (
 from cairn.stores.history.reader import Turn
 from cairn.stores.history.store import History
 from cairn.stores.history.transcript import Transcript
-from cairn.stores.ledger.tasks import Tasks
+from cairn.stores.ledger.tasks import FOR_EVER, Member
 
 _IN_FULL = 6  # of earlier sessions than so many, only the requests and plans are read
 _MOST_SESSIONS = 40
 _LAST_WORDS = 12
 
 
-def of_task(history: History, transcripts: list[Transcript], tasks: Tasks) -> Work:
-    """`transcripts` begin with the task's first."""
-    first, *later = transcripts
-    ordered = sorted([first, *later[-_MOST_SESSIONS:]], key=lambda each: each.active)
+def of_task(history: History, stays: list[tuple[Transcript, Member]]) -> Work:
+    """`stays` begin with the task's first."""
+    first, *later = stays
+    stays = sorted([first, *later[-_MOST_SESSIONS:]], key=lambda each: min(each[0].active, each[1].until))
+    ordered = [transcript for transcript, _ in stays]
     last = ordered[-1]
-    threads = [_events_of(history, each, in_full=each in ordered[-_IN_FULL:]) for each in ordered]
-    for transcript, thread in zip(ordered, threads):
-        if (joined := tasks.member(transcript.session).since) > 0:  # before that, it worked on something else
-            thread[:] = [event for event in thread if clock.parse_iso_or(event.time, joined) >= joined]
+    threads = [_events_of(history, each, stay, in_full=each in ordered[-_IN_FULL:]) for each, stay in stays]
     _keep_only_in_last(threads, (ToDo, ToDoList))  # each session numbers its own
     for thread in threads[:-1]:
         thread[:] = [event for event in thread if not _ends_with_its_session(event)]
-    work = state.of_events(last, _merged(threads), last.turn)
+    work = state.of_events(last, _merged(threads), last.turn if stays[-1][1].until == FOR_EVER else "")
     if work.request:
         asked_in = next((each for each, thread in zip(ordered, threads) if work.request.opening in thread), last)
         if asked_in is not last and work.turn == Turn.ANSWERED and asked_in.turn != Turn.ANSWERED:
@@ -50,7 +48,7 @@ def of_task(history: History, transcripts: list[Transcript], tasks: Tasks) -> Wo
     return work
 
 
-def _events_of(history: History, transcript: Transcript, *, in_full: bool) -> list[Event]:
+def _events_of(history: History, transcript: Transcript, stay: Member, *, in_full: bool) -> list[Event]:
     if in_full:
         events = state.of_session(history, transcript, with_commands=True).events
         events += history.thread(transcript, (Prose.kind,), _LAST_WORDS)
@@ -59,7 +57,15 @@ def _events_of(history: History, transcript: Transcript, *, in_full: bool) -> li
         events.sort(key=lambda event: (order.get(event.transcript, -1), event.position))
     else:
         events = history.thread(transcript, (Message.kind, Plan.kind), 200)
+    events = _during(stay, events)
     return [event for event in events if not (only_hands_over(event) or isinstance(event, Compaction))]
+
+
+def _during(stay: Member, events: list[Event]) -> list[Event]:
+    """Before and after, the session worked on something else. Its last request before leaving asked for that."""
+    events = [event for event in events if stay.covers(clock.parse_iso_or(event.time, stay.since))]
+    asked = [place for place, event in enumerate(events) if isinstance(event, Message)]
+    return events[: asked[-1]] if asked[1:] and stay.until < FOR_EVER else events
 
 
 def _ends_with_its_session(event: Event) -> bool:

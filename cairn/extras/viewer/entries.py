@@ -99,7 +99,7 @@ class Cards:
         data = entry.data
         card = Card(entry.id, entry.text, entry.stated, code=data.get("quote", ""), closed=not entry.is_current)
         if not isinstance(entry, Rule) or entry.is_for_task or entry.source != Authority.COMMAND:
-            card.task = self._workspace.tasks.member(entry.session).task
+            card.task = self._workspace.tasks.task_at(entry.session, entry.ts)
         if entry.kind == "verbatim":
             card.title, card.code = data.get("label", ""), entry.text
         replaced = [self._by_id[old].text for old in data.get("supersedes", ()) if old in self._by_id]

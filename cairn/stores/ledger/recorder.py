@@ -193,9 +193,15 @@ class _Recording:
         if not closed or self._ledger.with_fingerprint(kind, fingerprint):
             return False
         own = [entry for entry in closed if entry.session == self._origin.session]
-        corrected = [entry.id for entry in own if entry.status == "archived" or entry.data.get("edited")]
+        corrected = [entry.id for entry in own if self._was_corrected(entry)]
         self._result.corrected += corrected[-1:]
         return bool(corrected) or self._is_outdated
+
+    def _was_corrected(self, entry: Entry) -> bool:
+        """By the user, or for a decision that a brief repeats, also by another session."""
+        is_repeated = entry.kind == "decision" and self._result.brief_id and entry.successor
+        closer = self._ledger.get(entry.successor) if is_repeated else None
+        return entry.status == "archived" or "edited" in entry.data or bool(closer and closer.session != entry.session)
 
     def _state_in_place_of(self, replaced: list[Entry], kind: str, text: str, data: Json) -> None:
         entry_id = self._state(kind, text, data, [old.id for old in replaced])

@@ -110,7 +110,7 @@ class Ledger:
 
     def _members(self, session: str, kind: str, *, inherited: bool = True) -> list[Member]:
         if kind in OF_ONE_BRIEF:
-            return [Member(session, session)]
+            return [self.tasks.stay_for(session)]
         return self.tasks.members(session, clears=inherited and kind == "constraint")[:_MOST_MEMBERS]
 
     def rules_binding(self, session: str, *, is_home: bool, after: int = 0) -> list[Rule]:
@@ -131,8 +131,15 @@ class Ledger:
 
     def binds_anybody(self, rule: Rule) -> bool:
         """False for a rule that has ended, or whose tasks are all done."""
-        ends = [self.tasks.done_at(self.tasks.member(each).task) for each in self.sessions_holding(rule)]
+        ends = list(map(self.tasks.done_at, self.tasks_holding(rule)))
         return rule.is_current and not (rule.is_for_task and ends and rule.stated < min(ends))
+
+    def tasks_holding(self, entry: Entry) -> set[str]:
+        return {self.tasks.task_at(session, entry.stated) for session in self.sessions_holding(entry)}
+
+    def author_of(self, brief: Entry) -> str:
+        """The name by which its task is found: its session may have gone on to another."""
+        return self.tasks.name_at(brief.session, brief.stated)
 
     def brief_of_task(self, session: str) -> Entry | None:
         """The brief that the session resumed and has not replaced yet, else its own, else another's of its task."""

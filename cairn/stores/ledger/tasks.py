@@ -7,6 +7,9 @@ Each line has a `session` and a `time`, and says one of four things:
     branch, began           its task has that branch from now on
     done                    its task is done, or open again
     maybe                   it may continue any of these sessions, so their tasks' guards bind it too
+
+A session that goes `apart` leaves a stand-in in its former task. That has a name like a session's, by which the task
+can still be listed, joined and ended.
 """
 
 from __future__ import annotations
@@ -80,6 +83,8 @@ class Tasks:
         self._path = paths.TASKS(project=project)
         self._stays: dict[str, list[Member]] = {}  # by task, in the order of joining
         self._latest: dict[str, Member] = {}  # by session
+        self._left: dict[str, list[Member]] = {}  # by session, its stays that have ended
+        self.stand_ins: dict[str, Member] = {}  # by name, the stay that each stands for
         self._claims: dict[str, Claim] = {}  # the last on each branch
         self._claims_of: dict[str, list[Claim]] = {}  # by task
         self._done: dict[str, float] = {}
@@ -103,6 +108,18 @@ class Tasks:
     def member(self, session: str) -> Member:
         return self._latest.get(session) or Member(session, session)
 
+    def stay_for(self, name: str) -> Member:
+        """A session's present one, or that which a stand-in stands for."""
+        return self.stand_ins.get(name) or self.member(name)
+
+    def name_at(self, session: str, moment: float) -> str:
+        """The session's, or that of its stand-in if it has left the task that it was in then."""
+        stays = self.stand_ins.items()
+        return next((name for name, stay in stays if stay.session == session and stay.covers(moment)), session)
+
+    def task_at(self, session: str, moment: float) -> str:
+        return self.member(self.name_at(session, moment)).task
+
     def members(self, session: str, clears: float = FOR_EVER) -> list[Member]:
         """Its task's sessions: itself, then the latest to join, but none that is over `clears` clears away."""
         own = self.member(session)
@@ -112,6 +129,8 @@ class Tasks:
     def binding(self, session: str, *, with_uncertain: bool = True) -> list[Member]:
         """The stays whose rules can bind it. What a task stated before it was done binds nobody."""
         stays = self.members(session)
+        if left := self._left.get(session):
+            stays[:1] = [self.member(session), *left]
         if with_uncertain:
             for other in dict.fromkeys(each for stay in stays for each in self._maybe.get(stay.session, ())):
                 stays += self.members(other)
@@ -238,6 +257,11 @@ class Tasks:
             self._stays[left.task].remove(left)
         elif left:
             left.until = stay.since = moment
+            self._left.setdefault(session, []).append(left)
+            if apart:
+                name = f"left:{len(self._left[session])}:{session}"
+                self.stand_ins[name] = left
+                self._begin(Member(name, left.task, clears=left.clears))
         self._begin(stay)
 
     def _stay_of(self, session: str) -> Member:
