@@ -128,11 +128,12 @@ def compare(revision, sizes, rollout_sizes, rounds):
 
 
 def on_real_history(rounds):
-    """The project has the published Claude Code sessions, and each start is given where the last of them stood."""
+    """The project has the published Claude Code sessions, and one rule."""
     sessions.require()
     with tempfile.TemporaryDirectory() as root:
         home = Home(root)
         home.run("import", *(sessions.FOLDER / project for project in REAL_PROJECTS))
+        home.run("rule", "add", "Be brief")
         calls = cases(home)
         actions = {
             "statusline": checked(home, *calls["statusline"]),
