@@ -40,7 +40,9 @@ class Program:
         try:
             if not os.path.samestat(self._folder, os.stat(_PACKAGE)):
                 return True
-            return any(map(self._was_touched, _parts()))
+            # Making a bytecode cache also changes its folder's date. That may happen meanwhile, so it is asked last.
+            touched = filter(self._was_touched, _parts())
+            return any(not os.path.isdir(os.path.join(path, "__pycache__")) for path in touched)
         except FileNotFoundError:
             return True
 
@@ -62,9 +64,7 @@ def _parts() -> list[str]:
     """The code and its data, and their folders, whose dates show that a file was deleted."""
     found = []
     for folder, subfolders, names in os.walk(_PACKAGE):
-        found += [os.path.join(folder, name) for name in names if name.endswith((".py", ".json"))]
-        if "__pycache__" in subfolders:  # making it also changes the folder's date
+        found += [folder, *(os.path.join(folder, name) for name in names if name.endswith((".py", ".json")))]
+        if "__pycache__" in subfolders:
             subfolders.remove("__pycache__")
-        else:
-            found.append(folder)
     return found

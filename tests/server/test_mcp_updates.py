@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import time
 
 import pytest
 
+from cairn.mcp import updates
 from tests.support.mcp_client import Client
 from tests.support.user import BRIEF, ROOT, User
 
@@ -85,3 +87,17 @@ def test_bytecode_is_kept_at_home(user, plugin):
     assert any(user.state / "bytecode" / plugin.relative_to("/") in path.parents for path in written)
     assert run() == written
     assert not list(plugin.rglob("__pycache__"))
+
+
+def test_a_bytecode_cache_that_is_made_while_it_looks_is_no_update(tmp_path, monkeypatch):
+    (package := tmp_path / "cairn").mkdir()
+    (package / "a.py").touch()
+    time.sleep(0.05)  # so that those are older than the start
+    monkeypatch.setenv("CAIRN_HOME", str(tmp_path / "state"))
+    monkeypatch.setattr(updates, "_PACKAGE", str(package))
+    program, listed = updates.Program(), updates._parts()
+    monkeypatch.setattr(updates, "_parts", lambda: listed)
+    (package / "__pycache__").mkdir()
+    assert not program.has_changed()
+    (package / "a.py").touch()
+    assert program.has_changed()
