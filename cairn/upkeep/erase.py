@@ -47,8 +47,8 @@ def forget(workspace: Workspace, hosts: Iterable[Host], session: str = "") -> No
 def in_other_scopes(workspace: Workspace, *, personal: bool) -> list[tuple[Ledger, set[str]]]:
     """The earlier versions of rules that an edit has made personal, or else the project's, by their ledger."""
     ledger = workspace.ledger
-    projects_ledgers = [ledger.of_project(each.id) for each in projects.registered()]
-    own, others = (ledger.personal, projects_ledgers) if personal else (ledger, [ledger.personal])
+    own = ledger.personal if personal else ledger
+    others = [ledger.of_project(each.id) for each in projects.registered()] if personal else [ledger.personal]
     ids = {entry.id for entry in own.entries(kind="constraint")}
     found = []
     for other in others:

@@ -23,7 +23,7 @@ def finish(workspace: Workspace, name: str, quote: str | None) -> dict[str, Any]
     rules = ending.rules_of(workspace, session)
     guarded = [rule for rule in rules if rule.guard]
     said = consent.to_weaken(workspace, guarded, quote) if guarded and quote is not None else None
-    ending.finish(workspace, session)
+    ending.finish(workspace, session, rules)
     if quote is not None:
         outbox.post(workspace.caller, *((outbox.LIFTED, rule.id, said.words if said else "") for rule in guarded))
     ended = [tr("No longer in force: {rule}", rule=rule_line(rule)) for rule in rules]

@@ -19,6 +19,8 @@ DUMMY_KEY = "dummy-key-for-the-local-mock"
 
 
 class Claude(Installation):
+    settings_file = "settings.json"
+
     def __init__(
         self, binary: str | Path, root: str | Path, api: MockAnthropic, extra_env: dict[str, str] | None = None
     ) -> None:
@@ -70,12 +72,6 @@ class Claude(Installation):
         """
         self.api.script(PROMPT_TOO_LONG, Reply(reply))
         return self.ask(prompt, session_id)
-
-    def update_settings(self, settings: Json) -> None:
-        """Set top-level keys in the user settings.json, keeping the others."""
-        path = self.config / "settings.json"
-        current = json.loads(path.read_text()) if path.exists() else {}
-        path.write_text(json.dumps({**current, **settings}, indent=2))
 
     def transcript(self, session_id: str) -> list[Json]:
         (path,) = self.config.glob(f"projects/*/{session_id}.jsonl")

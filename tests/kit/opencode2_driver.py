@@ -5,11 +5,9 @@ from __future__ import annotations
 import base64
 import json
 import os
-import re
 import signal
 import sqlite3
 import subprocess
-import time
 import urllib.request
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -28,6 +26,8 @@ PASSWORD = "dummy-password-for-the-local-server"
 
 
 class OpenCode2(Installation):
+    settings_file = "opencode.json"
+
     def __init__(self, binary: str | Path, root: str | Path, api: MockChat) -> None:
         super().__init__(binary, root, api, ".config/opencode")
         api.default_summary = SUMMARY
@@ -63,12 +63,6 @@ class OpenCode2(Installation):
         done = self.run("run", "--standalone", "--format", "json", *flags, prompt)
         return [json.loads(line) for line in done.stdout.splitlines()]
 
-    def update_settings(self, settings: Json) -> None:
-        """Set top-level keys in the user opencode.json, keeping the others."""
-        path = self.config / "opencode.json"
-        current = json.loads(path.read_text()) if path.exists() else {}
-        path.write_text(json.dumps({**current, **settings}, indent=2))
-
     def messages(self, session_id: str) -> list[Json]:
         """The session's rows in order: each one's data, with its id and type."""
         sql = "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq"
@@ -79,24 +73,9 @@ class OpenCode2(Installation):
     @contextmanager
     def serve(self) -> Iterator[Server]:
         """One long-lived process on loopback: quicker than `ask`, and it can compact on request."""
-        log = self.root / "serve.log"
-        with log.open("w") as out:
-            process = subprocess.Popen(
-                [self.binary, "serve", "--hostname", "127.0.0.1", "--port", "0"],
-                cwd=self.project,
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=out,
-                start_new_session=True,
-            )
+        process = self.start_server(start_new_session=True)
         try:
-            deadline = time.monotonic() + 60
-            while not (found := re.search(r"(http://127\.0\.0\.1:\d+)\s", log.read_text())):
-                if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError(f"the server did not start\n{log.read_text()}")
-                time.sleep(0.1)
-            yield Server(found[1], self.project)
+            yield Server(self.address_of(process), self.project)
         finally:
             process.terminate()  # lets it end its MCP servers
             with suppress(subprocess.TimeoutExpired):

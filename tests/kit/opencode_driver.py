@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import subprocess
-import time
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +18,8 @@ WINDOW, OUTPUT = 200_000, 8_000
 
 
 class OpenCode(Installation):
+    settings_file = "opencode.json"
+
     def __init__(self, binary: str | Path, root: str | Path, api: MockChat) -> None:
         super().__init__(binary, root, api, ".config/opencode")
         self.database = self.home / ".local/share/opencode/opencode.db"
@@ -52,32 +52,12 @@ class OpenCode(Installation):
         flags = ["--session", resume] if resume else []
         return [json.loads(line) for line in self.run("run", "--format", "json", *flags, prompt).stdout.splitlines()]
 
-    def update_settings(self, settings: Json) -> None:
-        """Set top-level keys in the user opencode.json, keeping the others."""
-        path = self.config / "opencode.json"
-        current = json.loads(path.read_text()) if path.exists() else {}
-        path.write_text(json.dumps({**current, **settings}, indent=2))
-
     @contextmanager
     def serve(self) -> Iterator[Server]:
         """One long-lived process on loopback: quicker than `ask`, and it can compact on request."""
-        log = self.root / "serve.log"
-        with log.open("w") as out:
-            process = subprocess.Popen(
-                [self.binary, "serve", "--hostname", "127.0.0.1", "--port", "0"],
-                cwd=self.project,
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=out,
-            )
+        process = self.start_server()
         try:
-            deadline = time.monotonic() + 60
-            while "http://127.0.0.1:" not in (text := log.read_text()):
-                if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError(f"the server did not start\n{text}")
-                time.sleep(0.1)
-            yield Server(text[text.index("http://127.0.0.1:") :].split()[0])
+            yield Server(self.address_of(process))
         finally:
             process.kill()
             process.wait()

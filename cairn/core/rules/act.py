@@ -81,11 +81,10 @@ class Act:
         """Each `git push` with the branch that is checked out by then."""
         switched: dict[str, str] = {}  # by checkout
         for each in self._invocations:
-            checkout = files.nearest_with(".git", each.folder) if os.path.isdir(each.folder) else each.folder
             if branch := _switched_to(each.words, each.folder):
-                switched[checkout] = branch
+                switched[_checkout_of(each.folder)] = branch
             elif programs.git_subcommand(each.words) == "push":
-                yield each.words, switched.get(checkout) or of_session(each.folder).branch
+                yield each.words, switched.get(_checkout_of(each.folder)) or of_session(each.folder).branch
 
     def _changes(self, paths: list[str]) -> str:
         if not paths or not self._targets():
@@ -135,6 +134,11 @@ class Act:
         if checkout not in ("", own) and of_session(checkout).id == self._project.id:
             return checkout
         return own if files.is_within(self._folded(path), self._folded(own)) else ""
+
+
+def _checkout_of(folder: str) -> str:
+    """A folder that the script has yet to make counts as one of its own."""
+    return files.nearest_with(".git", folder) if os.path.isdir(folder) else folder
 
 
 def _switched_to(words: list[str], folder: str) -> str:

@@ -10,8 +10,8 @@ from cairn.stores.ledger.rules.rule import Rule
 _MOST_TOLD = 20  # of a task's sessions
 
 
-def finish(workspace: Workspace, session: str) -> None:
-    rules = rules_of(workspace, session)
+def finish(workspace: Workspace, session: str, rules: list[Rule]) -> None:
+    """`rules` are what `rules_of` gave, which the caller has had to look at first."""
     workspace.tasks.mark(session, is_done=True)
     _tell_sessions(workspace, session, outbox.RELEASED, rules)
 

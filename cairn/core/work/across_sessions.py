@@ -63,6 +63,8 @@ def _events_of(history: History, transcript: Transcript, stay: Member, *, in_ful
 
 def _during(stay: Member, events: list[Event]) -> list[Event]:
     """Before and after, the session worked on something else. Its last request before leaving asked for that."""
+    if (stay.since, stay.until) == (-FOR_EVER, FOR_EVER):  # as for most, so no time needs parsing
+        return events
     events = [event for event in events if stay.covers(clock.parse_iso_or(event.time, stay.since))]
     asked = [place for place, event in enumerate(events) if isinstance(event, Message)]
     return events[: asked[-1]] if asked[1:] and stay.until < FOR_EVER else events

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, cast
 from cairn.base.plumbing.jsondata import number_at, strings_in, text_at
 from cairn.stores.ledger import exchange
 from cairn.stores.ledger.backup import replay
-from cairn.stores.ledger.erasure.redaction import without_session
+from cairn.stores.ledger.erasure.redaction import ERASED, without_session
 
 if TYPE_CHECKING:
     from cairn.stores.ledger.backup.copy import Record
@@ -25,7 +25,6 @@ FORGET = "forget"  # the `sessions` and the `rows` that the user erased, and per
 IN_ANY_PROJECT = "in_any_project"  # also under the project's former names, where others may have made it their own
 NOT_THEIR_EDITS = "not_their_edits"  # what another home has made of those rows is a rule of its own
 _LIFTS = ("end", "archive")
-_ERASED = "\0"  # stands for the session of a row that is forgotten
 
 
 @dataclass
@@ -120,9 +119,9 @@ def merged(records: list[Envelope]) -> list[Envelope]:
         record.id: replay.row_of(cast("Record", copy.deepcopy(record.body))) for record in ordered if record.kind == ROW
     }
     for name in erased & rows.keys():
-        rows[name].origin.session = _ERASED
+        rows[name].origin.session = ERASED
     left = [record for record in ordered if record.kind != ROW and record.id not in erased]
-    for row in without_session(_ERASED, list(rows.values())):  # what is left of one may be another session's now
+    for row in without_session(ERASED, list(rows.values())):  # what is left of one may be another session's now
         record, body = best[row.id], exchange.fields_of(row)
         if body != record.body:
             record = replace(record, body=body, version=record.version + 1)

@@ -9,7 +9,7 @@ from cairn.base.errors import NOTICE, DamagedStoreError
 from cairn.base.plumbing import files
 from cairn.stores.ledger import schema, seal, transfer
 from cairn.stores.ledger.backup import aside, replay
-from cairn.stores.ledger.erasure.redaction import without_session
+from cairn.stores.ledger.erasure.redaction import ERASED, without_session
 from cairn.stores.ledger.schema import BareDatabase
 from cairn.stores.ledger.store import Ledger
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from cairn.stores.ledger.backup.copy import Record
 
 _PATIENCE = 15
-_ERASED = "\0"  # stands for the session of a row that is to go
 
 
 def erase_file(path: str) -> None:
@@ -70,12 +69,12 @@ def erase_beside(ledger: Ledger, names: set[str]) -> None:
 
     def marked(record: Record) -> Record:
         is_named = record["project"] == ledger.project and not names.isdisjoint((record["id"], record["session"]))
-        return {**record, "session": _ERASED} if is_named else record
+        return {**record, "session": ERASED} if is_named else record
 
     if aside.beside(ledger.database.path):
         with ledger.deleting():
             _remove_drafts(ledger.database.path)
-            aside.reduce(ledger.database, lambda records: _spared(list(map(marked, records)), ledger.project, _ERASED))
+            aside.reduce(ledger.database, lambda records: _spared(list(map(marked, records)), ledger.project, ERASED))
 
 
 def _spared(records: list[Record], project: str, session: str) -> list[Record]:

@@ -8,6 +8,7 @@ from cairn.base.plumbing.text import squeeze
 from cairn.stores.ledger.entry import Origin
 from cairn.stores.ledger.fold import CLOSING_MARKS, Row
 
+ERASED = "\0"  # given to single rows as their session, so that `without_session` takes just those
 _BUCKETS = {kind: bucket for bucket, kind in KINDS.items()}
 # Fixed choices and ids.
 _IMPERSONAL = ("scope", "status", "type", "check", "supersedes", "lifts")
