@@ -212,6 +212,7 @@ def test_a_subagents_edit_that_a_hook_reported(user):
         (2 * ["git reset --hard", "git checkout -- .", "rm -rf build", "rtk git status", "ls | wc", "make clean"], []),
         (2 * ["npm run db:reset", "bash scripts/drop_tables.sh", "docker compose down", "npm publish", "sudo make"], []),
         (2 * ["for f in a b; do pytest $f; done", "if true; then make; fi", "pytest $(ls)", "a || make"], ["a"]),
+        (2 * ["md5 -q .git/index", "sha256sum dist/a.tgz", "make"], ["make"]),
         (2 * ["python - <<E\nimport os\nE", "python -c 'import os'", "d=x; cd $d && make"], []),
     ],
 )  # fmt: skip

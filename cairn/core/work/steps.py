@@ -20,7 +20,8 @@ def word_set(text: str) -> frozenset[str]:
 _LOOKING = word_set(
     """ls cat head tail grep egrep rg find fd wc echo printf sed awk nl pwd sleep wait true false : test [ read set
     which type command file stat du df tree sort uniq cut tr tee diff cmp comm jq yq xxd od less date ps pgrep lsof
-    basename dirname realpath readlink printenv whoami uname exit unset local popd cairn"""
+    basename dirname realpath readlink printenv whoami uname exit unset local popd cairn
+    md5 md5sum shasum sha1sum sha256sum cksum"""
 )
 # Not part of how a project is built, tested or run: these move files about, end processes or reach other machines.
 _CHORES = word_set(
